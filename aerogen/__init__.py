@@ -1,0 +1,1 @@
+"""Aerodynamic design optimisation in a learned design space."""

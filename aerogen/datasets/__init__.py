@@ -1,0 +1,1 @@
+"""Collections of shapes: folders, HDF5 files and the built-in sets."""

@@ -1,0 +1,1 @@
+"""Solvers that turn a shape into named numbers."""

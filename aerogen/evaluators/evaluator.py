@@ -1,0 +1,20 @@
+"""What a study needs from a solver."""
+
+from typing import Any, Protocol
+
+from aerogen.shapes.kind import Shape
+
+
+class Evaluator(Protocol):
+    """Turns a shape into named numbers. It can be pickled, to run in another process."""
+
+    @property
+    def units(self) -> dict[str, str]:
+        """Every output, with its unit ("" for a ratio)."""
+
+    @property
+    def shape_settings(self) -> dict[str, Any]:
+        """Settings for `Kind.configured` that make the exported shape the one that is scored."""
+
+    def __call__(self, shape: Shape) -> dict[str, float]:
+        """Raises `EvaluationError`, with the reason, for a design that has no answer."""

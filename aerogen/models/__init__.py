@@ -1,0 +1,1 @@
+"""Networks, losses, evolution and the training loop."""

@@ -1,0 +1,1 @@
+"""Aircraft, learned as top views and read into airframes."""

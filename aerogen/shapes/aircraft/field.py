@@ -1,0 +1,95 @@
+"""The signed-distance image of half a top view, and the way to and from pictures.
+
+A field is (ROWS, COLUMNS): rows run from nose to tail, and columns from the centreline to starboard. Column 0
+lies on the centreline, so that a tail boom thinner than a cell survives. The longer of length and span is 1,
+and the length is centred on x = 0. Values are distances to the edge over `BAND`, negative inside and clamped
+to [-1, 1].
+"""
+
+from collections.abc import Iterable
+
+import numpy as np
+from contourpy import contour_generator
+from PIL import Image, ImageDraw
+from scipy import ndimage
+from scipy.spatial import cKDTree
+
+from aerogen.errors import ShapeError
+from aerogen.shapes.kind import Array
+
+ROWS, COLUMNS = 128, 64
+CELL = 1 / 120
+BAND = 8 * CELL
+X = (np.arange(ROWS) - (ROWS - 1) / 2) * CELL
+Y = np.arange(COLUMNS) * CELL
+
+
+def from_picture(coverage: Array) -> Array:
+    """The field of a whole top view, nose up, given as each pixel's covered share. Its halves are averaged."""
+    padded = np.pad(np.asarray(coverage, dtype=np.float32), 1)
+    lines = contour_generator(z=padded, line_type="Separate").lines(0.5)
+    if not lines:
+        raise ShapeError("the top view is empty")
+    starts = np.concatenate([np.asarray(line)[:-1, ::-1] for line in lines])
+    steps = np.concatenate([np.diff(np.asarray(line)[:, ::-1], axis=0) for line in lines])
+    low, high = starts.min(axis=0), starts.max(axis=0)
+    scale = (high - low).max()
+    grid = np.stack(np.meshgrid(X, np.r_[-Y[:0:-1], Y], indexing="ij"), axis=-1)
+    nodes = grid.reshape(-1, 2) * scale + (low + high) / 2
+
+    distance = _distance(nodes, starts, steps, limit=BAND * scale)
+    inside = ndimage.map_coordinates(padded, nodes.T, order=1) > 0.5
+    whole = np.where(inside, -distance, distance).reshape(ROWS, -1) / (BAND * scale)
+    return ((whole[:, COLUMNS - 1 :] + whole[:, COLUMNS - 1 :: -1]) / 2).astype(np.float32)
+
+
+def from_polygons(polygons: Iterable[Array], *, pixels: int = 480) -> Array:
+    """The field of the union of (n, 2) polygons in x and y, at any scale, and of their mirror images."""
+    polygons = list(polygons)
+    points = np.concatenate(polygons)
+    front, back, half_span = points[:, 0].min(), points[:, 0].max(), np.abs(points[:, 1]).max()
+    fine = 2 * pixels / max(back - front, 2 * half_span)
+    picture = Image.new("L", (2 * int(half_span * fine / 2) + 4, 2 * int((back - front) * fine / 2) + 4))
+    draw = ImageDraw.Draw(picture)
+    for polygon in polygons:
+        draw.polygon((np.c_[polygon[:, 1], polygon[:, 0] - front] * fine).ravel().tolist(), fill=255)
+    half = np.asarray(picture.reduce(2)) / np.float32(255)
+    return from_picture(np.hstack([half[:, ::-1], half]))
+
+
+def to_picture(field: Array, pixels: int = 512) -> Array:
+    """(pixels, pixels) covered share of each pixel of the whole top view, nose up."""
+    whole = np.pad(mirrored(field), ((0, 0), (1, 1)), mode="edge")
+    box = (0.5, 0, ROWS + 0.5, ROWS)
+    fine = Image.fromarray(whole.astype(np.float32)).resize((pixels, pixels), Image.Resampling.BILINEAR, box)
+    return np.clip(0.5 - np.asarray(fine) * (BAND / CELL * pixels / ROWS), 0, 1)
+
+
+def mirrored(field: Array) -> Array:
+    """(ROWS, 2 COLUMNS - 1) both halves, port first."""
+    return np.hstack([field[:, :0:-1], field])
+
+
+def edges(field: Array) -> list[Array]:
+    """The closed (n, 2) curves in x and y that bound the whole top view."""
+    padded = np.pad(mirrored(field), 1, constant_values=1)
+    lines = contour_generator(z=padded, line_type="Separate").lines(0.0)
+    return [np.asarray(line)[:, ::-1] * CELL + (X[0] - CELL, -Y[-1] - CELL) for line in lines]
+
+
+def overlap(first: Array, second: Array, *, pixels: int = 512) -> float:
+    """Intersection over union of two fields' top views."""
+    a, b = to_picture(first, pixels) > 0.5, to_picture(second, pixels) > 0.5
+    return float(np.count_nonzero(a & b) / max(np.count_nonzero(a | b), 1))
+
+
+def _distance(points: Array, starts: Array, steps: Array, *, limit: float) -> Array:
+    """Distance from each point to the nearest of many short segments, up to `limit`."""
+    tree = cKDTree(starts + steps / 2, leafsize=32, balanced_tree=False)
+    _, nearest = tree.query(points, distance_upper_bound=limit + 1)
+    near = nearest < len(starts)
+    offset, step = points[near] - starts[nearest[near]], steps[nearest[near]]
+    along = np.clip((offset * step).sum(axis=1) / ((step**2).sum(axis=1) + 1e-12), 0, 1)
+    distance = np.full(len(points), limit)
+    distance[near] = np.minimum(np.hypot(*(offset - along[:, None] * step).T), limit)
+    return distance

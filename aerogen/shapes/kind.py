@@ -1,0 +1,59 @@
+"""What every kind of shape provides to the rest of aerogen."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Protocol, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from aerogen.files import PathLike
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+Array = NDArray[Any]
+
+
+class Shape(Protocol):
+    """One design. `numpy.asarray(shape)` is what a design space learns."""
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[np.float32]: ...
+
+    def measures(self) -> dict[str, float]:
+        """Geometry by name. Raises `ShapeError` for a shape that is not a valid design."""
+
+    def save(self, path: PathLike) -> None:
+        """Write the shape in the format that the suffix names."""
+
+    def draw(self, axes: "Axes", *, colour: str = ..., filled: bool = True) -> None:
+        """Draw the shape in a frame shared by its kind, so that shapes can be overlaid."""
+
+
+class Kind(Protocol):
+    """A family of shapes, with the settings (such as a scale) that its arrays do not hold."""
+
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def suffixes(self) -> tuple[str, ...]:
+        """The files it reads, as lower-case suffixes with their dots."""
+
+    @property
+    def formats(self) -> tuple[str, ...]:
+        """The files it writes, without dots. The first is the default."""
+
+    @property
+    def units(self) -> dict[str, str]:
+        """Every measure that its shapes have, with its unit ("" for a ratio)."""
+
+    def configured(self, **settings: Any) -> Self:
+        """The same kind with other settings. Raises `InputError` for one it does not have."""
+
+    def read(self, path: Path) -> Shape:
+        """Raises `InputError`, naming the file and the cause, if it cannot be read."""
+
+    def from_array(self, array: Array) -> Shape: ...
+
+    def fit_error(self, shapes: Array, reconstructions: Array) -> Array:
+        """(n,) how far each reconstruction is from its shape; zero for a perfect one."""

@@ -1,0 +1,1 @@
+"""The design space: encoding, density, geodesics and the model file."""
