@@ -4,7 +4,8 @@ x runs from the nose (0) to the tail, y to starboard and z up. Parts off the cen
 starboard side, and mirrored.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
@@ -18,6 +19,17 @@ class Body:
     x: Array
     half_width: Array
     y: float = 0.0
+
+    @property
+    def length(self) -> float:
+        return float(self.x[-1] - self.x[0])
+
+    @property
+    def width(self) -> float:
+        return float(2 * self.half_width.max())
+
+    def scaled(self, factor: float) -> Self:
+        return replace(self, x=self.x * factor, half_width=self.half_width * factor, y=self.y * factor)
 
     def polygon(self) -> Array:
         return np.c_[np.r_[self.x, self.x[::-1]], self.y + np.r_[self.half_width, -self.half_width[::-1]]]
@@ -41,6 +53,27 @@ class Surface:
         """Of both halves, with the part inside the fuselage."""
         return float(2 * np.trapezoid(self.chord, self.y))
 
+    @property
+    def mean_chord(self) -> float:
+        """The mean aerodynamic chord."""
+        return self._area_mean(self.chord)
+
+    @property
+    def quarter_chord(self) -> float:
+        """The x of the mean aerodynamic chord's quarter point."""
+        return self._area_mean(self.leading_edge + self.chord / 4)
+
+    def scaled(self, factor: float) -> Self:
+        return replace(
+            self, y=self.y * factor, leading_edge=self.leading_edge * factor, chord=self.chord * factor
+        )
+
+    def _area_mean(self, values: Array) -> float:
+        """Simpson's rule, which is exact for the product of two straight tapers."""
+        c, v = self.chord, values
+        panels = c[:-1] * v[:-1] + (c[:-1] + c[1:]) * (v[:-1] + v[1:]) + c[1:] * v[1:]
+        return float((np.diff(self.y) * panels).sum() / 3 / self.area)
+
     def polygon(self) -> Array:
         trailing_edge = self.leading_edge + self.chord
         return np.c_[np.r_[self.leading_edge, trailing_edge[::-1]], np.r_[self.y, self.y[::-1]]]
@@ -53,6 +86,12 @@ class Airframe:
     tail: Surface | None = None
     canard: Surface | None = None
     nacelles: tuple[Body, ...] = ()
+    fin: Surface | None = None  # stands on the fuselage's axis: its `y` is height
+
+    def scaled(self, factor: float) -> "Airframe":
+        tail, canard, fin = (part and part.scaled(factor) for part in (self.tail, self.canard, self.fin))
+        nacelles = tuple(nacelle.scaled(factor) for nacelle in self.nacelles)
+        return Airframe(self.fuselage.scaled(factor), self.wing.scaled(factor), tail, canard, nacelles, fin)
 
     def polygons(self) -> list[Array]:
         """The parts' top views, which `field.from_polygons` joins."""
