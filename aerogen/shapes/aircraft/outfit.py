@@ -1,0 +1,79 @@
+"""What a top view cannot be trusted with, taken from a study's settings: engines, fin and thickness."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from aerogen.shapes.aircraft.airframe import Airframe, Body, Surface
+
+# A nacelle's half-width over its diameter, against the share of its length.
+NACELLE_PROFILE = np.array([[0, 0.42], [0.08, 0.48], [0.3, 0.5], [0.55, 0.47], [0.8, 0.36], [1, 0.2]])
+FIN_ASPECT_RATIO, FIN_TAPER = 1.6, 0.35
+SHORTEST_FIN_ARM = 0.25  # of the length, which keeps a tailless aircraft's fin finite
+
+
+@dataclass(frozen=True, kw_only=True)
+class Outfit:
+    """Lengths are in metres, so it fits an airframe that has its real size."""
+
+    wing_thickness: float = 0.12  # over chord
+    tail_thickness: float = 0.10  # of tail, canard and fin
+    engines: int = 2  # an odd one lies inside the fuselage
+    engine_mount: str = "wing"  # or "fuselage" (beside its rear) or "buried" (no nacelles)
+    nacelle_diameter: float = 2.2
+    nacelle_length: float = 4.2
+    fin_volume: float = 0.075  # fin area x arm / (wing area x span); 0 for no fin
+
+    def fit(self, airframe: Airframe) -> Airframe:
+        """The airframe with these parts in place of any that it had. Fitting twice changes nothing."""
+        tail, canard = (
+            part and replace(part, thickness_ratio=self.tail_thickness)
+            for part in (airframe.tail, airframe.canard)
+        )
+        return replace(
+            airframe,
+            wing=replace(airframe.wing, thickness_ratio=self.wing_thickness),
+            tail=tail,
+            canard=canard,
+            nacelles=self._nacelles(airframe),
+            fin=self._fin(airframe) if self.fin_volume else None,
+        )
+
+    def _nacelles(self, airframe: Airframe) -> tuple[Body, ...]:
+        if self.engine_mount == "buried":
+            return ()
+        place = self._on_wing if self.engine_mount == "wing" else self._on_fuselage
+        along, half_width = NACELLE_PROFILE.T
+        return tuple(
+            Body(x + along * self.nacelle_length, half_width * self.nacelle_diameter, y)
+            for x, y in (place(airframe, pair) for pair in range(self.engines // 2))
+        )
+
+    def _on_wing(self, airframe: Airframe, pair: int) -> tuple[float, float]:
+        """The x of the intake and the y of the axis: a third of the way out on a typical twin."""
+        wing, side = airframe.wing, airframe.fuselage.width / 2
+        gap = max(1.6 * self.nacelle_diameter, 0.4 * self.nacelle_length + side / 2)
+        room = 0.8 * (wing.y[-1] - side) / (2 * (self.engines // 2) - 1)
+        y = side + min(gap, room) * (2 * pair + 1)
+        return float(np.interp(y, wing.y, wing.leading_edge)) - 0.65 * self.nacelle_length, float(y)
+
+    def _on_fuselage(self, airframe: Airframe, pair: int) -> tuple[float, float]:
+        fuselage = airframe.fuselage
+        middle = fuselage.x[0] + 0.76 * fuselage.length
+        side = float(np.interp(middle, fuselage.x, fuselage.half_width))
+        return float(middle - self.nacelle_length / 2), side + (0.45 + 0.95 * pair) * self.nacelle_diameter
+
+    def _fin(self, airframe: Airframe) -> Surface:
+        """Sized by its volume coefficient (Raymer, Aircraft Design, section 6.5) and swept like the wing."""
+        wing, fuselage = airframe.wing, airframe.fuselage
+        quarter_chord = wing.leading_edge + wing.chord / 4
+        slope = np.clip((quarter_chord[-1] - quarter_chord[0]) / wing.y[-1] + 0.35, 0.4, 1.0)
+        arm = fuselage.length / 2
+        for _ in range(6):  # a larger fin reaches further forward, which shortens its arm
+            area = self.fin_volume * wing.area * wing.span / arm
+            height = np.array([0, np.sqrt(FIN_ASPECT_RATIO * area)])
+            chord = 2 * area / height[1] / (1 + FIN_TAPER) * np.array([1, FIN_TAPER])
+            leading_edge = fuselage.x[-1] - 0.07 * fuselage.length - chord[0] + slope * height
+            fin = Surface(height, leading_edge, chord, self.tail_thickness)
+            arm = max(fin.quarter_chord - wing.quarter_chord, SHORTEST_FIN_ARM * fuselage.length)
+        return fin
