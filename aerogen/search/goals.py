@@ -1,0 +1,83 @@
+"""What a study wants: objectives to improve and limits to keep."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from aerogen.shapes.kind import Array
+
+Values = Mapping[str, float]
+
+
+@dataclass(frozen=True)
+class Objective:
+    name: str
+    maximise: bool = False
+
+    @property
+    def sign(self) -> int:
+        """The factor that turns a value into a cost, for which less is better."""
+        return -1 if self.maximise else 1
+
+
+@dataclass(frozen=True)
+class Constraint:
+    """One limit. A range in a study file is two of these."""
+
+    name: str
+    limit: float
+    upper: bool
+
+    def __str__(self) -> str:
+        return f"{self.name} {'<=' if self.upper else '>='} {self.limit:g}"
+
+    @property
+    def sign(self) -> int:
+        """The factor that makes a value beyond the limit the greater one."""
+        return 1 if self.upper else -1
+
+    def margin(self, value: float) -> float:
+        """The room left, in the value's own unit: negative when the limit is broken."""
+        return self.sign * (self.limit - value)
+
+    def relative_margin(self, value: float) -> float:
+        """The margin as a share of the limit, or the margin itself for a limit of zero."""
+        return self.margin(value) / (abs(self.limit) or 1.0)
+
+
+@dataclass(frozen=True)
+class Goals:
+    objectives: tuple[Objective, ...]
+    constraints: tuple[Constraint, ...]
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """Every measure and output that is named, once each, objectives first."""
+        names = [objective.name for objective in self.objectives] + [limit.name for limit in self.constraints]
+        return tuple(dict.fromkeys(names))
+
+    def known(self, values: Values) -> bool:
+        return all(name in values for name in self.names)
+
+    def feasible(self, values: Values) -> bool:
+        return self.known(values) and violation(self.constraints, values) == 0
+
+    def costs(self, designs: Sequence[Values]) -> Array:
+        """(designs, objectives), with less always better."""
+        rows = [[goal.sign * values[goal.name] for goal in self.objectives] for values in designs]
+        return np.reshape(rows, (len(designs), len(self.objectives)))
+
+
+def violation(constraints: Iterable[Constraint], values: Values) -> float:
+    """The summed shares by which limits are broken: zero when all hold."""
+    return sum(max(0.0, -limit.relative_margin(values[limit.name])) for limit in constraints)
+
+
+def front(costs: Array) -> list[int]:
+    """The rows of (n, objectives) that no other row beats, by rising first cost. Of equal rows, the first."""
+    kept: list[int] = []
+    for row in np.lexsort(costs.T[::-1]).tolist():
+        if not (costs[kept] <= costs[row]).all(axis=1).any():
+            kept.append(row)
+    return kept
