@@ -1,0 +1,119 @@
+"""Piston singles and twins, and gliders. Lengths are in fuselage lengths."""
+
+from aerogen.datasets.fleet import bodies, planforms
+from aerogen.datasets.fleet.factors import Factors
+from aerogen.datasets.fleet.tailplanes import tailplane
+from aerogen.shapes.aircraft.airframe import Airframe, Surface
+
+
+def single(draw: Factors) -> Airframe:
+    """Tourers, bush aircraft and piston fighters. The older ones are stubbier, with rounder tips."""
+    vintage = draw.chance("vintage", 0.45)
+    slender = draw.trait("slenderness") * (0.6 if vintage else 1)
+    span = draw("span", 1.02, 1.62)
+    wing = _straight_wing(draw, span, draw("aspect_ratio", 4.6, 11.5, at=slender), rounded=vintage)
+    wing = planforms.centred_at(wing, draw("wing_position", 0.23, 0.42, at=slender))
+    if draw.chance("root_fillet", 0.35):
+        fillet = draw("fillet_length", 0.06, 0.2)
+        wing = planforms.extended(wing, at=[0, 0.12, 0.2], by=[fillet, 0.2 * fillet, 0])
+    body = bodies.fuselage(
+        draw("fuselage_width", 0.095, 0.17),
+        nose=draw("nose_length", 0.08, 0.3),
+        bluntness=draw("nose_bluntness", 1.3, 2.8),
+        cone=draw("cone_length", 0.52, 0.7),
+        fullness=draw("cone_fullness", 1.2, 1.9),
+        end=draw("cone_end", 0.06, 0.2),
+        waist=1 if vintage else draw("cone_waist", 1, 2.6),
+    )
+    return Airframe(body, wing, _straight_tail(draw, wing, rounded=vintage))
+
+
+def twin(draw: Factors) -> Airframe:
+    wing = _straight_wing(draw, draw("span", 1.1, 1.6), draw("aspect_ratio", 6.8, 11.5), rounded=False)
+    wing = planforms.centred_at(wing, draw("wing_position", 0.33, 0.43))
+    body = bodies.fuselage(
+        draw("fuselage_width", 0.105, 0.155),
+        nose=draw("nose_length", 0.2, 0.33),
+        bluntness=draw("nose_bluntness", 1.2, 1.8),
+        cone=draw("cone_length", 0.42, 0.6),
+        fullness=draw("cone_fullness", 1.3, 2),
+        end=draw("cone_end", 0.06, 0.2),
+        waist=draw("cone_waist", 1, 1.8),
+    )
+    pods = [
+        bodies.wing_pod(
+            wing,
+            body.width / 2 + draw("engine_clearance", 0.11, 0.15),
+            width=draw("engine_width", 0.055, 0.1),
+            ahead=draw("engine_overhang", 0.11, 0.2),
+            behind=draw("engine_trail", -0.08, 0.05),
+        )
+    ]
+    if draw.chance("tip_tanks", 0.2):
+        pods.append(bodies.wing_pod(wing, wing.span / 2, width=0.05, ahead=0.08, behind=0.06))
+    return Airframe(body, wing, _straight_tail(draw, wing, rounded=False), nacelles=tuple(pods))
+
+
+def glider(draw: Factors) -> Airframe:
+    """Motor gliders to racing sailplanes."""
+    slender = draw.trait("slenderness")
+    wing = planforms.trapezium(
+        span=draw("span", 1.6, 2.5, at=slender),
+        aspect_ratio=draw("aspect_ratio", 11, 26, at=slender),
+        taper=draw("taper", 0.32, 0.55),
+        sweep_deg=draw("sweep_deg", -3, 2),
+        centre=draw("centre_section", 0.05, 0.55),
+    )
+    wing = planforms.tipped(wing, over=draw("tip", 0.02, 0.07), towards=draw("tip_towards", 0.5, 1), end=0.5)
+    wing = planforms.centred_at(wing, draw("wing_position", 0.28, 0.38))
+    body = bodies.fuselage(
+        draw("fuselage_width", 0.085, 0.135, at=1 - slender),
+        nose=draw("nose_length", 0.18, 0.26),
+        bluntness=draw("nose_bluntness", 1.3, 1.8),
+        cone=draw("cone_length", 0.7, 0.78),
+        fullness=draw("cone_fullness", 1.3, 1.8),
+        end=draw("cone_end", 0.27, 0.35),
+        waist=draw("cone_waist", 2, 5),
+    )
+    tail = tailplane(
+        draw,
+        wing,
+        area=(0.1, 0.15),
+        aspect_ratio=(4.5, 6.5),
+        taper=(0.5, 0.8),
+        sweep_deg=(0, 8),
+        end=(0.97, 1.01),
+    )
+    return Airframe(body, wing, tail)
+
+
+def _straight_wing(draw: Factors, span: float, aspect_ratio: float, *, rounded: bool) -> Surface:
+    """Rectangular, semi-tapered, tapered or, with a tip that takes the whole span, elliptic."""
+    parallel = draw.chance("parallel_chord", 0.3)
+    wing = planforms.trapezium(
+        span=span,
+        aspect_ratio=aspect_ratio,
+        taper=draw("taper", *((0.97, 1) if parallel else (0.42, 0.75))),
+        sweep_deg=draw("sweep_deg", -2, 4),
+        centre=max(draw("centre_section", -0.4, 0.55), 0),
+    )
+    elliptic = rounded and parallel and draw.chance("elliptic", 0.3)
+    over = draw("tip", *((0.7, 0.98) if elliptic else (0.1, 0.28) if rounded else (0.01, 0.08)))
+    wing = planforms.tipped(
+        wing, over=over, towards=draw("tip_towards", 0.3, 0.7), end=0.12 if rounded else 0.5
+    )
+    return planforms.with_aspect_ratio(wing, aspect_ratio)
+
+
+def _straight_tail(draw: Factors, wing: Surface, *, rounded: bool) -> Surface:
+    return tailplane(
+        draw,
+        wing,
+        area=(0.15, 0.26),
+        aspect_ratio=(2.7, 4.2) if rounded else (3.5, 5.6),
+        taper=(0.55, 1),
+        sweep_deg=(0, 10),
+        end=(0.92, 1.0),
+        tip=(0.25, 0.8) if rounded else (0.03, 0.15),
+        tip_towards=(0.4, 0.75),
+    )

@@ -1,0 +1,48 @@
+"""Draw the top views in data/aircraft: `python data/draw.py`."""
+
+from pathlib import Path
+
+import numpy as np
+from PIL import Image, ImageDraw
+
+from aerogen.datasets.fleet import bodies, generate, planforms
+from aerogen.shapes.aircraft.airframe import Airframe
+
+FINE = 4  # samples along each pixel's side
+
+
+def narrowbody() -> Airframe:
+    """A generic 180-seat airliner, in metres."""
+    length, span, area = 37.6, 34.0, 123.0
+    body = bodies.fuselage(3.95 / length, nose=0.175, bluntness=1.6, cone=0.31, fullness=2, end=0.14)
+    wing = planforms.trapezium(span=span, aspect_ratio=span**2 / area, taper=0.28, sweep_deg=25)
+    wing = planforms.with_aspect_ratio(planforms.kinked(wing, at=0.37, fill=1), span**2 / area)
+    wing = planforms.centred_at(wing, 16.9)
+    tail = planforms.trapezium(span=12.45, aspect_ratio=12.45**2 / 31, taper=0.32, sweep_deg=29)
+    engine = bodies.underwing_fan(wing, 5.75, width=2.3, overhang=1.45)
+    return Airframe(body.scaled(length), wing, planforms.centred_at(tail, 34.3), nacelles=(engine,))
+
+
+def top_view(airframe: Airframe, pixels: int) -> Image.Image:
+    """Dark on white, nose up, with a margin of 3 %."""
+    halves = [polygon * (1, side) for polygon in airframe.polygons() for side in (1, -1)]
+    points = np.concatenate(halves)
+    centre = (points.min(axis=0) + points.max(axis=0)) / 2
+    scale = 0.94 * FINE * pixels / np.ptp(points, axis=0).max()
+    picture = Image.new("L", (FINE * pixels, FINE * pixels), 255)
+    for polygon in halves:
+        corners = (polygon - centre)[:, ::-1] * scale + FINE * pixels / 2
+        ImageDraw.Draw(picture).polygon(corners.ravel().tolist(), fill=0)
+    return picture.reduce(FINE)
+
+
+def main() -> None:
+    folder = Path(__file__).parent / "aircraft"
+    top_view(narrowbody(), 1000).save(folder / "narrowbody.png", optimize=True)
+    for name in ("delta", "glider", "turboprop", "flying-wing"):
+        (aircraft,) = generate(1, rng=np.random.default_rng(0), types=[name])
+        top_view(aircraft.airframe, 600).save(folder / f"{name}.png", optimize=True)
+
+
+if __name__ == "__main__":
+    main()
