@@ -35,7 +35,9 @@ def from_picture(coverage: Array) -> Array:
     low, high = starts.min(axis=0), starts.max(axis=0)
     scale = (high - low).max()
     grid = np.stack(np.meshgrid(X, np.r_[-Y[:0:-1], Y], indexing="ij"), axis=-1)
-    nodes = grid.reshape(-1, 2) * scale + (low + high) / 2
+    # The centroid finds the fuselage even where one wing is drawn a little longer.
+    centreline = np.average(np.arange(padded.shape[1]), weights=padded.sum(axis=0))
+    nodes = grid.reshape(-1, 2) * scale + ((low[0] + high[0]) / 2, centreline)
 
     distance = _distance(nodes, starts, steps, limit=BAND * scale)
     inside = ndimage.map_coordinates(padded, nodes.T, order=1) > 0.5
