@@ -1,0 +1,38 @@
+"""The sizes of a fuselage or nacelle, taken as a body of revolution."""
+
+import numpy as np
+
+from aerogen.shapes.aircraft.airframe import Body
+from aerogen.shapes.kind import Array
+
+SEPARATION_DEG = (15, 35)  # an afterbody's flow begins to leave it, and has left it
+
+
+def wetted_area(body: Body) -> float:
+    return float(_skin(body).sum())
+
+
+def skin_centre(body: Body) -> float:
+    return float(np.average(_pairs(body.x), weights=_skin(body)))
+
+
+def volume_centre(body: Body) -> float:
+    return float(np.average(_pairs(body.x), weights=_pairs(body.half_width) ** 2 * np.diff(body.x)))
+
+
+def base_area(body: Body) -> float:
+    """The area, from behind, of its blunt end and of whatever closes too steeply for the flow to follow."""
+    x = np.linspace(body.x[0], body.x[-1], 25)  # a step shorter than this is lost in the boundary layer
+    radius = np.interp(x, body.x, body.half_width)
+    closure_deg = np.degrees(np.arctan2(-np.diff(radius), np.diff(x)))
+    return float(
+        np.pi * (radius[-1] ** 2 - np.interp(closure_deg, SEPARATION_DEG, (0, 1)) @ np.diff(radius**2))
+    )
+
+
+def _skin(body: Body) -> Array:
+    return 2 * np.pi * _pairs(body.half_width) * np.hypot(np.diff(body.x), np.diff(body.half_width))
+
+
+def _pairs(values: Array) -> Array:
+    return (values[:-1] + values[1:]) / 2

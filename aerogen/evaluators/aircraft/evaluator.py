@@ -1,0 +1,74 @@
+"""The `aircraft` solver of a study."""
+
+from typing import Any
+
+from aerogen.errors import EvaluationError, InputError, ShapeError
+from aerogen.evaluators.aircraft.settings import settings_from
+from aerogen.shapes.aircraft.airframe import Airframe
+from aerogen.shapes.kind import Shape
+
+UNITS = {
+    "lift_to_drag": "",
+    "fuel_mass": "kg",
+    "wing_mass": "kg",
+    "takeoff_mass": "kg",
+    "approach_speed": "m/s",
+    "fuel_volume_margin": "",
+    "buffet_load_factor": "",
+    "balance_margin": "",
+    "cl": "",
+    "cd": "",
+    "cd_friction": "",
+    "cd_form": "",
+    "cd_induced": "",
+    "cd_wave": "",
+    "span_efficiency": "",
+    "trim_load": "",
+    "cl_max": "",
+    "neutral_point": "m",
+    "centre_of_gravity": "m",
+    "trip_fuel_mass": "kg",
+    "empty_mass": "kg",
+    "tail_mass": "kg",
+    "fuselage_mass": "kg",
+    "engine_mass": "kg",
+    "equipment_mass": "kg",
+    "ballast_mass": "kg",
+}
+
+
+class AircraftEvaluator:
+    """Trims, weighs and flies an aircraft. Its keywords are the settings in docs/evaluator.md."""
+
+    def __init__(self, /, **settings: Any) -> None:
+        self.settings = settings_from(settings)
+
+    @property
+    def units(self) -> dict[str, str]:
+        return dict(UNITS)
+
+    @property
+    def shape_settings(self) -> dict[str, Any]:
+        return {"outfit": self.settings.outfit}
+
+    def __call__(self, shape: Shape) -> dict[str, float]:
+        if not hasattr(type(shape), "airframe"):
+            raise InputError("The aircraft evaluator scores aircraft, and this shape is of another kind.")
+        outline: Any = shape
+        if outline.length is None:
+            raise InputError(
+                "The aircraft evaluator needs the aircraft's size: set length, the fuselage's in metres, "
+                "under [space]."
+            )
+        try:
+            airframe = outline.airframe
+        except ShapeError as error:
+            raise EvaluationError(str(error)) from error
+        return self.evaluate(airframe)
+
+    def evaluate(self, airframe: Airframe) -> dict[str, float]:
+        """Score an airframe in metres. The settings' engines, fin and thickness replace any that it has."""
+        from aerogen.evaluators.aircraft.analysis import analyse  # AeroSandbox takes a second to import
+
+        outputs = analyse(self.settings.outfit.fit(airframe), self.settings)
+        return {name: float(outputs[name]) for name in UNITS}

@@ -1,0 +1,68 @@
+"""The most lift that can be used: before buffet in cruise, and before the stall with flaps down.
+
+Each ends when the most heavily loaded part of the wing reaches its sections' limit, so a wing that stalls
+at its tips, and pitches up, gets no credit for lift beyond that. Lifts are over the dynamic pressure, in m².
+"""
+
+import numpy as np
+from aerosandbox.library.aerodynamics import mach_crit_Korn
+
+from aerogen.errors import EvaluationError
+from aerogen.evaluators.aircraft.settings import Settings
+from aerogen.evaluators.aircraft.strips import Strips
+from aerogen.evaluators.aircraft.trim import WING, Control, Loading
+from aerogen.shapes.kind import Array
+
+SECTION_LIFT = 1.6  # the most that a clean, unswept section gives
+FLAP_SPAN = 0.75  # flaps reach from the fuselage to this share of the span
+FLAP_CENTRE = 0.6  # of the chord, where their lift acts
+DIVERGENCE_RISE = (0.1 / 80) ** (1 / 3)  # from the critical Mach number to that of drag divergence, by Lock
+SHARPNESS = 16  # of the smooth maximum over the span
+
+
+def clean_lift(strips: Strips, loading: Loading, *, slat_lift: float = 0.0) -> float:
+    """The lift at the stall, with each section's falling as the cosine of its sweep (Raymer, chapter 12)."""
+    return _first_to_reach((SECTION_LIFT + slat_lift) * np.cos(strips.sweep), strips, loading)
+
+
+def buffet_lift(strips: Strips, loading: Loading, settings: Settings) -> float:
+    """The lift at which sections reach drag divergence by Korn's equation, or stall if that comes first."""
+    normal = np.cos(strips.sweep)
+    critical = mach_crit_Korn(1.0, strips.thickness_ratio, np.degrees(strips.sweep), settings.korn_factor)
+    divergence = 1 + (critical + DIVERGENCE_RISE - settings.mach) * 10 * normal**3
+    return _first_to_reach(np.clip(divergence, 0.2, SECTION_LIFT * normal), strips, loading)
+
+
+def landing_lift(
+    strips: Strips, loading: Loading, control: Control, centre_of_gravity: float, settings: Settings
+) -> float:
+    """The trimmed lift with slats out, and with as much flap as the control can balance."""
+    clean = clean_lift(strips, loading, slat_lift=settings.slat_lift)
+    wing = strips.part(WING)
+    flapped = wing.area * np.maximum(wing.between(0, FLAP_SPAN * wing.y.max()) + wing.exposed - 1, 0)
+    flaps = 0.9 * settings.flap_lift * flapped * np.cos(wing.sweep)  # Raymer, equation 12.21
+    balancing = -flaps @ (wing.x(FLAP_CENTRE) - centre_of_gravity) / (control.x - centre_of_gravity)
+
+    # From no lift to the clean stall, and on to full flap, for as long as the control holds.
+    lift = np.array([0, clean, clean + flaps.sum() + balancing])
+    load = np.array([loading.control_at(0), loading.control_at(clean), loading.control_at(clean) + balancing])
+    reachable = [lift[abs(load) <= control.limit]]
+    for limit in (-control.limit, control.limit):
+        crossed = np.flatnonzero(np.diff(np.sign(load - limit)))
+        share = (limit - load[crossed]) / np.diff(load)[crossed]
+        reachable.append(lift[crossed] + share * np.diff(lift)[crossed])
+    most = float(np.concatenate(reachable).max(initial=0))
+    if most <= 0:
+        raise EvaluationError(
+            "it cannot be trimmed for landing: its tail, canard or elevons are too weak for the wing's "
+            "pitching moment (see static_margin, section_moment and washout_deg)"
+        )
+    return most
+
+
+def _first_to_reach(section_limit: Array, strips: Strips, loading: Loading) -> float:
+    """A smooth least, weighted by area, of the lifts at which each of the wing's strips reaches its limit."""
+    rest, rate = loading.strips / strips.area
+    nearness = np.maximum(rate, 0) / np.maximum(section_limit - rest, 0.01)
+    weights = strips.area * (strips.surface == WING)
+    return float(np.average(nearness**SHARPNESS, weights=weights) ** (-1 / SHARPNESS))

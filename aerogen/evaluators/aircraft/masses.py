@@ -1,0 +1,116 @@
+"""The mass of each part, where it lies, and the ballast that puts the centre of gravity where it must be."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from aerogen.errors import EvaluationError
+from aerogen.evaluators.aircraft.bodies import skin_centre, volume_centre, wetted_area
+from aerogen.evaluators.aircraft.settings import Settings
+from aerogen.evaluators.aircraft.wing_structure import WingStructure
+from aerogen.shapes.aircraft.airframe import Airframe, Surface
+from aerogen.shapes.kind import Array
+
+GEAR_SHARE, SYSTEMS_SHARE = 0.04, 0.06  # of the take-off mass
+DIVE_MARGIN = 1.45  # dive speed over the cruise's, as equivalent airspeeds
+# Shares of the fuselage's length.
+LAYOUT_FREEDOM = 0.02  # how far the placing of systems and cargo can move the centre of gravity
+BALLAST_STATIONS = (0.05, 0.95)
+
+
+@dataclass(frozen=True)
+class Masses:
+    """The aircraft without fuel."""
+
+    wing: float
+    tail: float  # with canard and fin
+    fuselage: float
+    engine: float
+    equipment: float  # landing gear, systems, furnishings and crew
+    ballast: float
+    payload: float
+    balance_margin: float  # the share of the length by which it could be further out of balance unballasted
+
+    @property
+    def empty(self) -> float:
+        return self.wing + self.tail + self.fuselage + self.engine + self.equipment + self.ballast
+
+    @property
+    def zero_fuel(self) -> float:
+        return self.empty + self.payload
+
+
+class MassModel:
+    def __init__(
+        self, airframe: Airframe, wing: WingStructure, centre_of_gravity: float, settings: Settings
+    ) -> None:
+        self._airframe, self._wing, self._centre, self._settings = airframe, wing, centre_of_gravity, settings
+        flight, fuselage = settings.flight, airframe.fuselage
+        dive_speed = DIVE_MARGIN * flight.speed * np.sqrt(flight.density / 1.225)
+        parts = ((airframe.tail, 1.0), (airframe.canard, 1.0), (airframe.fin, 0.5))
+        self._tails = [
+            (_tail_mass(part, sides, dive_speed), part.quarter_chord + 0.17 * part.mean_chord)
+            for part, sides in parts
+            if part is not None
+        ]
+        self._fuselage = _fuselage_mass(airframe, dive_speed, settings.altitude), skin_centre(fuselage)
+        self._cabin_x, self._engine_x = volume_centre(fuselage), _engine_centre(airframe, settings)
+
+    def at(self, takeoff_mass: float, lift_to_drag: float) -> Masses:
+        settings = self._settings
+        engine = settings.engine.mass(takeoff_mass, lift_to_drag, settings.flight)
+        cabin = settings.furnishing_ratio * settings.payload + SYSTEMS_SHARE * takeoff_mass
+        gear = GEAR_SHARE * takeoff_mass
+        parts = [
+            *self._tails,
+            self._fuselage,
+            (engine, self._engine_x),
+            (cabin + settings.payload, self._cabin_x),
+            (gear, self._centre),
+        ]
+        carried = sum(mass for mass, _ in parts)
+        wing = settings.wing_mass_factor * self._wing.mass(takeoff_mass=takeoff_mass, carried_mass=carried)
+        ballast, margin = self._balance(*np.transpose([*parts, (wing, self._wing.centre)]))
+        tail = sum(mass for mass, _ in self._tails)
+        return Masses(wing, tail, self._fuselage[0], engine, cabin + gear, ballast, settings.payload, margin)
+
+    def _balance(self, masses: Array, x: Array) -> tuple[float, float]:
+        """Ballast in the nose or the tail for what the layout cannot make up, and the balance margin."""
+        fuselage = self._airframe.fuselage
+        aft = (masses @ x / masses.sum() - self._centre) / fuselage.length
+        margin = float(LAYOUT_FREEDOM - abs(aft))
+        arm = np.sign(aft) * (
+            (self._centre - fuselage.x[0]) / fuselage.length - BALLAST_STATIONS[int(aft < 0)]
+        )
+        if margin >= 0:
+            return 0.0, margin
+        if arm <= -margin:
+            raise EvaluationError(
+                f"it cannot be balanced: its wing is {abs(aft):.0%} of its length too far "
+                f"{'forward' if aft > 0 else 'aft'} for its masses (see engine_mount and static_margin)"
+            )
+        return float(-margin * masses.sum() / arm), margin
+
+
+def _tail_mass(surface: Surface, share: float, dive_speed: float) -> float:
+    """Torenbeek, Synthesis of Subsonic Airplane Design, chapter 8, in SI. A fin is half of a `Surface`."""
+    area = share * surface.area
+    half_chord = surface.leading_edge + surface.chord / 2
+    sweep = np.arctan2(half_chord[-1] - half_chord[0], surface.y[-1])
+    return float(area * max(0.0582 * area**0.2 * dive_speed / np.sqrt(np.cos(sweep)) - 1.4, 3.0))
+
+
+def _fuselage_mass(airframe: Airframe, dive_speed: float, altitude: float) -> float:
+    """Torenbeek, chapter 8. The tail's arm is taken as half the length, so that a short one saves nothing."""
+    fuselage = airframe.fuselage
+    pressurised = 1.08 if altitude > 3800 else 1.0
+    slenderness = fuselage.length / 2 / (2 * fuselage.width)
+    return float(0.23 * pressurised * np.sqrt(dive_speed * slenderness) * wetted_area(fuselage) ** 1.2)
+
+
+def _engine_centre(airframe: Airframe, settings: Settings) -> float:
+    """An engine without a nacelle is in the nose if it turns a propeller, and otherwise in the rear."""
+    fuselage = airframe.fuselage
+    inside = fuselage.x[0] + (0.8 if settings.engine_type == "turbofan" else 0.1) * fuselage.length
+    podded = [nacelle.x[0] + 0.45 * nacelle.length for nacelle in airframe.nacelles] * 2
+    return float(np.mean(podded + [inside] * (settings.engines - len(podded))))
