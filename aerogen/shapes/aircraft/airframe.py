@@ -4,8 +4,9 @@ x runs from the nose (0) to the tail, y to starboard and z up. Parts off the cen
 starboard side, and mirrored.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -30,6 +31,9 @@ class Body:
 
     def scaled(self, factor: float) -> Self:
         return replace(self, x=self.x * factor, half_width=self.half_width * factor, y=self.y * factor)
+
+    def shifted(self, aft: float) -> Self:
+        return replace(self, x=self.x + aft)
 
     def polygon(self) -> Array:
         return np.c_[np.r_[self.x, self.x[::-1]], self.y + np.r_[self.half_width, -self.half_width[::-1]]]
@@ -63,10 +67,31 @@ class Surface:
         """The x of the mean aerodynamic chord's quarter point."""
         return self._area_mean(self.leading_edge + self.chord / 4)
 
+    @property
+    def sweep_deg(self) -> float:
+        """Of the outer panel's quarter-chord line."""
+        return float(np.degrees(np.arctan(self._outer_line(self.leading_edge + self.chord / 4)[0])))
+
+    @property
+    def taper(self) -> float:
+        """The outer panel's chord carried out to the tip, over the chord at the centreline."""
+        slope, offset = self._outer_line(self.chord)
+        return max(float((offset + slope * self.y[-1]) / self.chord[0]), 0.0)
+
+    def shifted(self, aft: float) -> Self:
+        return replace(self, leading_edge=self.leading_edge + aft)
+
     def scaled(self, factor: float) -> Self:
         return replace(
             self, y=self.y * factor, leading_edge=self.leading_edge * factor, chord=self.chord * factor
         )
+
+    def _outer_line(self, values: Array) -> tuple[float, float]:
+        """Slope and offset of the best straight line outboard of a kink and inboard of a shaped tip."""
+        y = np.linspace(0.45, 0.85, 17) * self.y[-1]
+        outer, centred = np.interp(y, self.y, values), y - y.mean()
+        slope = centred @ outer / (centred @ centred)
+        return slope, outer.mean() - slope * y.mean()
 
     def _area_mean(self, values: Array) -> float:
         """Simpson's rule, which is exact for the product of two straight tapers."""
@@ -87,13 +112,20 @@ class Airframe:
     canard: Surface | None = None
     nacelles: tuple[Body, ...] = ()
     fin: Surface | None = None  # stands on the fuselage's axis: its `y` is height
+    pods: tuple[Body, ...] = ()  # bodies that are not engines: tip tanks, stores, intakes and tail booms
 
     def scaled(self, factor: float) -> "Airframe":
-        tail, canard, fin = (part and part.scaled(factor) for part in (self.tail, self.canard, self.fin))
-        nacelles = tuple(nacelle.scaled(factor) for nacelle in self.nacelles)
-        return Airframe(self.fuselage.scaled(factor), self.wing.scaled(factor), tail, canard, nacelles, fin)
+        return self._with_each(lambda part: part.scaled(factor))
+
+    def shifted(self, aft: float) -> "Airframe":
+        return self._with_each(lambda part: part.shifted(aft))
 
     def polygons(self) -> list[Array]:
         """The parts' top views, which `field.from_polygons` joins."""
-        parts = (self.fuselage, self.wing, self.tail, self.canard, *self.nacelles)
+        parts = (self.fuselage, self.wing, self.tail, self.canard, *self.nacelles, *self.pods)
         return [part.polygon() for part in parts if part is not None]
+
+    def _with_each(self, change: Callable[[Any], Any]) -> "Airframe":
+        tail, canard, fin = (part and change(part) for part in (self.tail, self.canard, self.fin))
+        nacelles, pods = tuple(map(change, self.nacelles)), tuple(map(change, self.pods))
+        return Airframe(change(self.fuselage), change(self.wing), tail, canard, nacelles, fin, pods)

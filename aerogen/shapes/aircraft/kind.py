@@ -1,0 +1,82 @@
+"""The aircraft kind: the files it reads, and the settings that give an outline its scale."""
+
+import math
+from dataclasses import dataclass, fields, replace
+from numbers import Real
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+
+from aerogen.errors import InputError, unknown
+from aerogen.shapes.aircraft import measures
+from aerogen.shapes.aircraft.field import COLUMNS, ROWS, overlap
+from aerogen.shapes.aircraft.outline import FORMATS, Outline
+from aerogen.shapes.kind import Array
+
+if TYPE_CHECKING:
+    from aerogen.shapes.aircraft.outfit import Outfit
+
+MESHES = (".stl", ".obj", ".ply", ".glb")
+PICTURES = (".png", ".jpg", ".jpeg")
+
+
+@dataclass(frozen=True)
+class AircraftKind:
+    """`length` is the fuselage's, in metres. `nose` and `up` orient files, and are found when left out."""
+
+    length: float | None = None
+    outfit: "Outfit | None" = None
+    nose: str | None = None
+    up: str | None = None
+
+    def __post_init__(self) -> None:
+        length = self.length
+        number = isinstance(length, Real) and not isinstance(length, bool)
+        if length is not None and not (number and 0 < length < math.inf):
+            raise InputError(f"length must be a positive number of metres, not {length!r}.")
+
+    @property
+    def name(self) -> str:
+        return "aircraft"
+
+    @property
+    def suffixes(self) -> tuple[str, ...]:
+        return (*MESHES, *PICTURES, ".json")
+
+    @property
+    def formats(self) -> tuple[str, ...]:
+        return FORMATS
+
+    @property
+    def units(self) -> dict[str, str]:
+        return measures.units(to_scale=self.length is not None)
+
+    def configured(self, **settings: Any) -> Self:
+        known = [setting.name for setting in fields(self)]
+        for name in settings:
+            if name not in known:
+                raise unknown("aircraft setting", name, known)
+        return replace(self, **settings)
+
+    def read(self, path: Path) -> Outline:
+        from aerogen.shapes.aircraft.mesh import read_mesh
+        from aerogen.shapes.aircraft.picture import read_picture
+
+        if path.suffix.lower() in PICTURES:
+            return self.from_array(read_picture(path, nose=self.nose))
+        return self.from_array(read_mesh(path, nose=self.nose, up=self.up))
+
+    def from_array(self, array: Array) -> Outline:
+        field = np.array(array, dtype=np.float32)
+        if field.shape != (ROWS, COLUMNS):
+            raise InputError(
+                f"An aircraft's array is a ({ROWS}, {COLUMNS}) signed-distance field, not of shape "
+                f"{field.shape}. To use a picture of a top view, save it as PNG and pass its path."
+            )
+        if not np.isfinite(field).all():
+            raise InputError("An aircraft's array must be finite, but this one holds NaN or infinity.")
+        return Outline(field, self.length, self.outfit)
+
+    def fit_error(self, shapes: Array, reconstructions: Array) -> Array:
+        return np.array([1 - overlap(a, b) for a, b in zip(shapes, reconstructions, strict=True)])

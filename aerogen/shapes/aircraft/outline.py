@@ -1,0 +1,81 @@
+"""An aircraft design: a top view, and the airframe that is read from it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image, ImageDraw
+
+from aerogen.errors import unknown
+from aerogen.files import PathLike, publishing
+from aerogen.shapes.aircraft import field as fields
+from aerogen.shapes.aircraft.airframe import Airframe
+from aerogen.shapes.aircraft.measures import measure
+from aerogen.shapes.aircraft.reading.reader import Reading, read_airframe
+from aerogen.shapes.aircraft.reading.view import pieces
+from aerogen.shapes.kind import Array
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+    from aerogen.shapes.aircraft.outfit import Outfit
+
+FORMATS = ("stl", "png", "json")
+PIXELS = 768
+
+
+@dataclass(frozen=True, eq=False)
+class Outline:
+    """`length` is the fuselage's, in metres. `outfit` supplies what a top view cannot be trusted with."""
+
+    field: Array
+    length: float | None = None
+    outfit: "Outfit | None" = None
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[np.float32]:
+        return np.array(self.field, dtype=dtype or np.float32, copy=copy)
+
+    @cached_property
+    def airframe(self) -> Airframe:
+        """What is measured, evaluated and lofted. Raises `ShapeError` if this is not an aeroplane."""
+        airframe = self._reading.airframe.scaled(self.length or 1.0)
+        return airframe if self.outfit is None else self.outfit.fit(airframe)
+
+    @cached_property
+    def _reading(self) -> Reading:
+        return read_airframe(self.field)
+
+    def measures(self) -> dict[str, float]:
+        return measure(self.airframe, to_scale=self.length is not None)
+
+    def pieces(self) -> int:
+        """How many separate pieces the whole top view has, down to the smallest speck."""
+        return len(pieces(fields.mirrored(self.field) < 0)[1]) - 1
+
+    def airframe_overlap(self) -> float:
+        """Intersection over union of the outline and the airframe read from it, before any outfit."""
+        reading, pixels = self._reading, 1024
+        scale = pixels / (fields.ROWS * fields.CELL)
+        picture = Image.new("1", (pixels, pixels))
+        for polygon in reading.airframe.polygons():
+            points = (polygon * reading.length + (reading.nose, 0))[:, ::-1] * scale + pixels / 2
+            ImageDraw.Draw(picture).polygon(points.ravel().tolist(), fill=1)
+        half = np.asarray(picture)[:, pixels // 2 :]
+        inside = fields.to_picture(self.field, pixels)[:, pixels // 2 :] > 0.5
+        return float((half & inside).sum() / (half | inside).sum())
+
+    def save(self, path: PathLike) -> None:
+        path = Path(path)
+        suffix = path.suffix.lower().removeprefix(".")
+        if suffix not in FORMATS:
+            raise unknown("aircraft format", suffix, FORMATS)
+        with publishing(path) as draft:
+            Image.fromarray(np.uint8(255.5 - 255 * fields.to_picture(self.field, PIXELS))).save(draft)
+
+    def draw(self, axes: "Axes", *, colour: str = "#1f2933", filled: bool = True) -> None:
+        for edge in fields.edges(self.field):
+            axes.fill(edge[:, 1], -edge[:, 0], color=colour, fill=filled)
+        axes.set_aspect("equal")
