@@ -2,7 +2,7 @@
 
 from typing import Any, Protocol
 
-from aerogen.shapes.kind import Shape
+from aerogen.shapes.kind import Kind, Shape
 
 
 class Evaluator(Protocol):
@@ -15,6 +15,9 @@ class Evaluator(Protocol):
     @property
     def shape_settings(self) -> dict[str, Any]:
         """Settings for `Kind.configured` that make the exported shape the one that is scored."""
+
+    def check(self, kind: Kind) -> None:
+        """Raises `InputError` if it could score no shape of this kind, before any time is spent on them."""
 
     def __call__(self, shape: Shape) -> dict[str, float]:
         """Raises `EvaluationError`, with the reason, for a design that has no answer."""

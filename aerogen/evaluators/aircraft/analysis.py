@@ -10,8 +10,9 @@ from aerogen.evaluators.aircraft.masses import MassModel
 from aerogen.evaluators.aircraft.mission import Mission, close_mass_loop
 from aerogen.evaluators.aircraft.settings import Settings
 from aerogen.evaluators.aircraft.trim import WING, Trim, strips_of
-from aerogen.evaluators.aircraft.wing_structure import WingStructure, tank_volume
+from aerogen.evaluators.aircraft.wing_structure import WingStructure
 from aerogen.shapes.aircraft.airframe import Airframe, Surface
+from aerogen.shapes.aircraft.measures import fuel_volume
 
 APPROACH_MARGIN = 1.23  # over the stall speed (14 CFR 25.125)
 APPROACH_MACH = 0.2
@@ -40,7 +41,7 @@ def analyse(airframe: Airframe, settings: Settings) -> dict[str, float]:
     forward = centre - LOADING_TRAVEL * airframe.fuselage.length
     most_lift = landing_lift(strips, approach.about(forward), approach.control, forward, settings)
     landing_weight = (mission.takeoff_mass - mission.trip_fuel) * GRAVITY
-    capacity = tank_volume(strips.part(WING)) * settings.engine.fuel_density
+    capacity = fuel_volume(airframe) * settings.engine.fuel_density
     return {
         **_drag_outputs(mission, wing),
         **_mass_outputs(mission),

@@ -5,7 +5,7 @@ import numpy as np
 from aerogen.shapes.aircraft.airframe import Body
 from aerogen.shapes.kind import Array
 
-SEPARATION_DEG = (15, 35)  # an afterbody's flow begins to leave it, and has left it
+SEPARATION_DEG = (20, 35)  # an afterbody's flow begins to leave it, and has left it
 
 
 def wetted_area(body: Body) -> float:

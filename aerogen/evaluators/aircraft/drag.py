@@ -71,12 +71,12 @@ class Polar:
 
 
 def _unloaded_drag(airframe: Airframe, flight: Flight) -> Array:
-    """Friction, and friction with form drag, of the fuselage, the nacelles and the fin."""
+    """Friction, and friction with form drag, of the fuselage, nacelles, pods and fin."""
     fuselage = airframe.fuselage
     fineness = fuselage.length / fuselage.width
     # Form factors: Raymer, chapter 12.
     total = _body_friction(fuselage, flight) * np.array([1, 1 + 60 / fineness**3 + fineness / 400])
-    for nacelle in airframe.nacelles:
+    for nacelle in (*airframe.nacelles, *airframe.pods):
         form = (1 + 0.35 * nacelle.width / nacelle.length) * NACELLE_INTERFERENCE
         total += 2 * _body_friction(nacelle, flight) * np.array([1, form])
     if airframe.fin is not None:

@@ -1,11 +1,15 @@
 """The `aircraft` solver of a study."""
 
-from typing import Any
+from typing import Any, TypeVar
 
 from aerogen.errors import EvaluationError, InputError, ShapeError
 from aerogen.evaluators.aircraft.settings import settings_from
 from aerogen.shapes.aircraft.airframe import Airframe
-from aerogen.shapes.kind import Shape
+from aerogen.shapes.aircraft.kind import AircraftKind
+from aerogen.shapes.aircraft.outline import Outline
+from aerogen.shapes.kind import Kind, Shape
+
+Scaled = TypeVar("Scaled", AircraftKind, Outline)
 
 UNITS = {
     "lift_to_drag": "",
@@ -42,6 +46,7 @@ class AircraftEvaluator:
 
     def __init__(self, /, **settings: Any) -> None:
         self.settings = settings_from(settings)
+        self._tailless = settings_from(settings, tailless=True)
 
     @property
     def units(self) -> dict[str, str]:
@@ -51,15 +56,11 @@ class AircraftEvaluator:
     def shape_settings(self) -> dict[str, Any]:
         return {"outfit": self.settings.outfit}
 
+    def check(self, kind: Kind) -> None:
+        _to_scale(kind, AircraftKind)
+
     def __call__(self, shape: Shape) -> dict[str, float]:
-        if not hasattr(type(shape), "airframe"):
-            raise InputError("The aircraft evaluator scores aircraft, and this shape is of another kind.")
-        outline: Any = shape
-        if outline.length is None:
-            raise InputError(
-                "The aircraft evaluator needs the aircraft's size: set length, the fuselage's in metres, "
-                "under [space]."
-            )
+        outline = _to_scale(shape, Outline)
         try:
             airframe = outline.airframe
         except ShapeError as error:
@@ -70,5 +71,17 @@ class AircraftEvaluator:
         """Score an airframe in metres. The settings' engines, fin and thickness replace any that it has."""
         from aerogen.evaluators.aircraft.analysis import analyse  # AeroSandbox takes a second to import
 
-        outputs = analyse(self.settings.outfit.fit(airframe), self.settings)
+        settings = self._tailless if airframe.tail is None and airframe.canard is None else self.settings
+        outputs = analyse(settings.outfit.fit(airframe), settings)
         return {name: float(outputs[name]) for name in UNITS}
+
+
+def _to_scale(given: object, expected: type[Scaled]) -> Scaled:
+    if not isinstance(given, expected):
+        raise InputError("The aircraft evaluator scores aircraft only: use a design space of that kind.")
+    if given.length is None:
+        raise InputError(
+            "The aircraft evaluator needs the aircraft's size: set length, the fuselage's in metres, "
+            "under [space]."
+        )
+    return given

@@ -8,13 +8,15 @@ from aerogen.errors import EvaluationError
 from aerogen.evaluators.aircraft.bodies import skin_centre, volume_centre, wetted_area
 from aerogen.evaluators.aircraft.settings import Settings
 from aerogen.evaluators.aircraft.wing_structure import WingStructure
-from aerogen.shapes.aircraft.airframe import Airframe, Surface
+from aerogen.shapes.aircraft.airframe import Airframe, Body, Surface
 from aerogen.shapes.kind import Array
 
 GEAR_SHARE, SYSTEMS_SHARE = 0.04, 0.06  # of the take-off mass
+PRESSURISED = 1.08  # Torenbeek's factor on a fuselage's mass
 DIVE_MARGIN = 1.45  # dive speed over the cruise's, as equivalent airspeeds
 # Shares of the fuselage's length.
-LAYOUT_FREEDOM = 0.02  # how far the placing of systems and cargo can move the centre of gravity
+CABIN_OFFSET = 0.02  # behind the centre of the fuselage's volume, since the nose holds no payload
+LAYOUT_FREEDOM = 0.025  # how far the placing of systems and cargo can move the centre of gravity
 BALLAST_STATIONS = (0.05, 0.95)
 
 
@@ -24,7 +26,7 @@ class Masses:
 
     wing: float
     tail: float  # with canard and fin
-    fuselage: float
+    fuselage: float  # with any pods
     engine: float
     equipment: float  # landing gear, systems, furnishings and crew
     ballast: float
@@ -53,8 +55,12 @@ class MassModel:
             for part, sides in parts
             if part is not None
         ]
-        self._fuselage = _fuselage_mass(airframe, dive_speed, settings.altitude), skin_centre(fuselage)
-        self._cabin_x, self._engine_x = volume_centre(fuselage), _engine_centre(airframe, settings)
+        self._bodies = [
+            (count * _body_mass(body, dive_speed), skin_centre(body))
+            for count, body in [(1, fuselage), *((2, pod) for pod in airframe.pods)]
+        ]
+        self._cabin_x = volume_centre(fuselage) + CABIN_OFFSET * fuselage.length
+        self._engine_x = _engine_centre(airframe, settings)
 
     def at(self, takeoff_mass: float, lift_to_drag: float) -> Masses:
         settings = self._settings
@@ -63,7 +69,7 @@ class MassModel:
         gear = GEAR_SHARE * takeoff_mass
         parts = [
             *self._tails,
-            self._fuselage,
+            *self._bodies,
             (engine, self._engine_x),
             (cabin + settings.payload, self._cabin_x),
             (gear, self._centre),
@@ -71,8 +77,8 @@ class MassModel:
         carried = sum(mass for mass, _ in parts)
         wing = settings.wing_mass_factor * self._wing.mass(takeoff_mass=takeoff_mass, carried_mass=carried)
         ballast, margin = self._balance(*np.transpose([*parts, (wing, self._wing.centre)]))
-        tail = sum(mass for mass, _ in self._tails)
-        return Masses(wing, tail, self._fuselage[0], engine, cabin + gear, ballast, settings.payload, margin)
+        tail, fuselage = (sum(mass for mass, _ in group) for group in (self._tails, self._bodies))
+        return Masses(wing, tail, fuselage, engine, cabin + gear, ballast, settings.payload, margin)
 
     def _balance(self, masses: Array, x: Array) -> tuple[float, float]:
         """Ballast in the nose or the tail for what the layout cannot make up, and the balance margin."""
@@ -100,12 +106,10 @@ def _tail_mass(surface: Surface, share: float, dive_speed: float) -> float:
     return float(area * max(0.0582 * area**0.2 * dive_speed / np.sqrt(np.cos(sweep)) - 1.4, 3.0))
 
 
-def _fuselage_mass(airframe: Airframe, dive_speed: float, altitude: float) -> float:
+def _body_mass(body: Body, dive_speed: float) -> float:
     """Torenbeek, chapter 8. The tail's arm is taken as half the length, so that a short one saves nothing."""
-    fuselage = airframe.fuselage
-    pressurised = 1.08 if altitude > 3800 else 1.0
-    slenderness = fuselage.length / 2 / (2 * fuselage.width)
-    return float(0.23 * pressurised * np.sqrt(dive_speed * slenderness) * wetted_area(fuselage) ** 1.2)
+    slenderness = body.length / 2 / (2 * body.width)
+    return float(0.23 * PRESSURISED * np.sqrt(dive_speed * slenderness) * wetted_area(body) ** 1.2)
 
 
 def _engine_centre(airframe: Airframe, settings: Settings) -> float:

@@ -43,11 +43,14 @@ BY_ENGINE_TYPE = {
     "reserve_minutes": (75, 60, 45),
     "nacelle_fineness": (1.9, 4.0, 2.5),
     "section_moment": (-0.10, -0.06, -0.05),
-    "flap_lift": (2.0, 2.0, 1.0),
-    "slat_lift": (0.6, 0.0, 0.0),
-    "excrescence": (0.07, 0.25, 0.6),
-    "furnishing_ratio": (0.5, 0.5, 0.25),
+    "flap_lift": (1.75, 1.9, 0.9),
+    "slat_lift": (0.5, 0.0, 0.0),
+    "excrescence": (0.16, 0.25, 0.6),
+    "furnishing_ratio": (0.62, 0.5, 0.25),
+    "fin_volume": (0.075, 0.075, 0.04),
 }
+# A wing that must trim itself gives up rear-loaded sections, and the Mach number that they buy.
+TAILLESS = {"section_moment": 0.0, "korn_factor": 0.90}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -67,8 +70,9 @@ class Settings:
     slat_lift: float
     excrescence: float
     furnishing_ratio: float
+    fin_volume: float
     static_margin: float = 0.15
-    washout_deg: float = 3.0
+    washout_deg: float = 2.0
     korn_factor: float = 0.95
     wing_mass_factor: float = 1.0
     consumption_per_hour: float | None = None  # without it, the engine type's at this flight condition
@@ -76,7 +80,6 @@ class Settings:
     engine_mount: str = Outfit.engine_mount
     nacelle_diameter: float | None = Outfit.nacelle_diameter
     tail_thickness: float = Outfit.tail_thickness
-    fin_volume: float = Outfit.fin_volume
 
     @property
     def flight(self) -> Flight:
@@ -91,7 +94,7 @@ class Settings:
         return Outfit(**{field.name: getattr(self, field.name) for field in fields(Outfit)})
 
 
-def settings_from(table: Mapping[str, Any]) -> Settings:
+def settings_from(table: Mapping[str, Any], *, tailless: bool = False) -> Settings:
     given = {name: _checked(name, value) for name, value in table.items()}
     if missing := [name for name in REQUIRED if name not in given]:
         raise InputError(f"The aircraft evaluator needs {', '.join(missing)}: set them under [evaluator].")
@@ -103,7 +106,7 @@ def settings_from(table: Mapping[str, Any]) -> Settings:
     defaults: dict[str, Any] = {name: values[column] for name, values in BY_ENGINE_TYPE.items()}
     # Faster aircraft have thinner wings (Raymer, Aircraft Design, chapter 4).
     defaults["wing_thickness"] = float(np.interp(mach, [0.55, 0.78, 0.85], [0.15, 0.115, 0.10]))
-    return Settings(**defaults | {"engine_type": engine_type} | given)
+    return Settings(**defaults | {"engine_type": engine_type} | (TAILLESS if tailless else {}) | given)
 
 
 def _checked(name: str, value: Any) -> Any:

@@ -71,7 +71,7 @@ class Trim:
         # The bodies are rigged to carry no moment when the wing carries no lift.
         wing_lift = self._strips[:, on_wing].sum(axis=1)
         bodies = _fuselage_moment(airframe, lattice, panels[0] * on_wing[:, None])
-        bodies += 2 * sum(_munk_moment(nacelle, nacelle.x, 1.0) for nacelle in airframe.nacelles)
+        bodies += 2 * sum(_munk_moment(body, body.x, 1.0) for body in (*airframe.nacelles, *airframe.pods))
         self._moment += bodies * wing_lift / wing_lift[0]
         # Sections' own moment, by simple sweep theory and Prandtl-Glauert.
         normal = np.cos(strips.sweep)

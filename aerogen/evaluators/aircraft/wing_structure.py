@@ -1,4 +1,4 @@
-"""The wing as a beam under its own span loading, and as a fuel tank."""
+"""The wing as a beam under its own span loading."""
 
 import numpy as np
 
@@ -11,9 +11,8 @@ BOX_DEPTH = 0.8  # the distance between the covers, over the section's thickness
 SHEAR_STRENGTH = 0.5  # over the covers' strength
 FORWARD_SWEEP_PENALTY = 3.0  # on the tangent squared: our allowance for stiffness against divergence
 # Fitted to the wings of aircraft in service: see docs/evaluator.md.
-BOX_FACTOR, BOX_EXPONENT = 3.0, 0.9
-SECONDARY_DENSITY, SECONDARY_MASS_SCALE = 36.0, 15_000.0  # kg/m² on the largest aircraft; kg
-TANK_SPAN, TANK_FILL = 0.85, 0.40  # of the span; of chord x thickness
+BOX_FACTOR, BOX_EXPONENT = 2.8, 0.9
+SECONDARY_DENSITY, SECONDARY_MASS_SCALE = 46.0, 30_000.0  # kg/m² on the largest aircraft; kg
 
 
 class WingStructure:
@@ -39,9 +38,3 @@ class WingStructure:
         box = self._box_per_newton * 1.5 * limit_load * GRAVITY * carried_mass
         density = SECONDARY_DENSITY * (takeoff_mass / (takeoff_mass + SECONDARY_MASS_SCALE)) ** 0.65
         return float(BOX_FACTOR * box**BOX_EXPONENT + density * self._area)
-
-
-def tank_volume(wing: Strips) -> float:
-    """Between the spars, through the fuselage."""
-    section = TANK_FILL * wing.thickness_ratio * wing.chord.mean(axis=1)
-    return float((section * wing.area) @ wing.between(0, TANK_SPAN * wing.y.max()))

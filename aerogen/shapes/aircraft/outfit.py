@@ -73,7 +73,7 @@ class Outfit:
         slope = np.clip((quarter_chord[-1] - quarter_chord[0]) / wing.y[-1] + 0.35, 0.4, 1.0)
         arm = fuselage.length / 2
         for _ in range(6):  # a larger fin reaches further forward, which shortens its arm
-            area = self.fin_volume * wing.area * wing.span / arm
+            area = min(self.fin_volume * wing.span / arm, 0.25) * wing.area
             height = np.array([0, np.sqrt(FIN_ASPECT_RATIO * area)])
             chord = 2 * area / height[1] / (1 + FIN_TAPER) * np.array([1, FIN_TAPER])
             leading_edge = fuselage.x[-1] - 0.07 * fuselage.length - chord[0] + slope * height
