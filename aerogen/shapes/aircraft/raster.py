@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from aerogen.shapes.aircraft.triangles import bounds
 from aerogen.shapes.kind import Array
 
 _SPANS_AT_ONCE = 1_000_000  # bounds the memory taken
@@ -42,12 +43,6 @@ def rasterise(triangles: Array, pixel: float) -> Raster:
             index = row * (columns + 1) + np.ceil(column).astype(int).clip(0, columns)
             steps += step * np.bincount(index, minlength=len(steps))
     return Raster(steps.reshape(rows, -1).cumsum(axis=1)[:, :-1] > 0, corner, pixel)
-
-
-def bounds(triangles: Array) -> tuple[Array, Array]:
-    """The least and greatest of each coordinate."""
-    coordinates = np.moveaxis(triangles, -1, 0)
-    return np.array([c.min() for c in coordinates]), np.array([c.max() for c in coordinates])
 
 
 def _spans(corners: Array, first: Array, count: Array) -> tuple[Array, Array, Array]:

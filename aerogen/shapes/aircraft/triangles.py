@@ -1,0 +1,53 @@
+"""Sums over a soup of (n, 3, 3) triangles, which need be neither joined nor wound alike."""
+
+import numpy as np
+
+from aerogen.shapes.kind import Array
+
+_STRAY_AREA = 0.02  # share of the whole
+_STRAY_GAP = 0.05  # share of the size
+
+
+def bounds(triangles: Array) -> tuple[Array, Array]:
+    """The least and greatest of each coordinate."""
+    coordinates = np.moveaxis(triangles, -1, 0)
+    return np.array([c.min() for c in coordinates]), np.array([c.max() for c in coordinates])
+
+
+def normalised(triangles: Array) -> Array:
+    """Centred, with the longest side of the bounds 1."""
+    low, high = bounds(triangles)
+    return (triangles - (low + high) / 2) / (high - low).max()
+
+
+def facets(triangles: Array) -> tuple[Array, Array, Array]:
+    """Centres, unit normals and areas."""
+    a, b, c = triangles.swapaxes(0, 1)
+    normals = np.cross(b - a, c - a)
+    doubled = np.sqrt(np.einsum("ij,ij->i", normals, normals))
+    return (a + b + c) / 3, normals / np.where(doubled > 0, doubled, 1)[:, None], doubled / 2
+
+
+def facing(triangles: Array) -> Array:
+    """(3, 3) second moment of the normals over the area. A wing's is greatest straight up."""
+    _, normals, areas = facets(triangles)
+    return (normals.T * areas) @ normals
+
+
+def without_strays(triangles: Array) -> Array:
+    """Without triangles of no area, nor small parts that lie well clear of the rest along some axis."""
+    centres, _, areas = facets(triangles)
+    triangles, centres, areas = triangles[areas > 0], centres[areas > 0], areas[areas > 0]
+    if not len(triangles):
+        return triangles
+    every = slice(None, None, len(areas) // 20_000 + 1)
+    shares = [_STRAY_AREA, 1 - _STRAY_AREA]
+    limits = np.quantile(centres[every], shares, axis=0, weights=areas[every], method="inverted_cdf")
+    gap = _STRAY_GAP * np.ptp(limits, axis=0).max()
+    keep = np.ones(len(areas), dtype=bool)
+    for a, b, c in triangles.T:
+        low, high = np.minimum(np.minimum(a, b), c), np.maximum(np.maximum(a, b), c)
+        order = low.argsort()
+        group = np.r_[0, np.cumsum(low[order][1:] > np.maximum.accumulate(high[order])[:-1] + gap)]
+        keep[order] &= (np.bincount(group, areas[order]) > _STRAY_AREA * areas.sum())[group]
+    return triangles[keep]
