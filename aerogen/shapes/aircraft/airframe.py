@@ -41,12 +41,13 @@ class Body:
 
 @dataclass(frozen=True, eq=False)
 class Surface:
-    """Half a lifting surface: sections of rising `y`, from the centreline (inside the fuselage) to the tip."""
+    """Half a lifting surface: sections of rising `y`, from the centreline to the tip."""
 
     y: Array
     leading_edge: Array
     chord: Array
     thickness_ratio: float = 0.12
+    washout_deg: float = 0.0  # nose down at the tip, and linear in y
 
     @property
     def span(self) -> float:

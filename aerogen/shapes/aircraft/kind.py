@@ -9,16 +9,15 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 
 from aerogen.errors import InputError, unknown
-from aerogen.shapes.aircraft import measures
-from aerogen.shapes.aircraft.field import COLUMNS, ROWS, overlap
+from aerogen.files import PathLike
+from aerogen.shapes.aircraft import measures, mesh, picture
+from aerogen.shapes.aircraft.document import load_airframe
+from aerogen.shapes.aircraft.field import COLUMNS, ROWS, from_polygons, overlap
 from aerogen.shapes.aircraft.outline import FORMATS, Outline
 from aerogen.shapes.kind import Array
 
 if TYPE_CHECKING:
     from aerogen.shapes.aircraft.outfit import Outfit
-
-MESHES = (".stl", ".obj", ".ply", ".glb")
-PICTURES = (".png", ".jpg", ".jpeg")
 
 
 @dataclass(frozen=True)
@@ -42,7 +41,7 @@ class AircraftKind:
 
     @property
     def suffixes(self) -> tuple[str, ...]:
-        return (*MESHES, *PICTURES, ".json")
+        return (*mesh.SUFFIXES, *picture.SUFFIXES, ".json")
 
     @property
     def formats(self) -> tuple[str, ...]:
@@ -59,13 +58,18 @@ class AircraftKind:
                 raise unknown("aircraft setting", name, known)
         return replace(self, **settings)
 
-    def read(self, path: Path) -> Outline:
-        from aerogen.shapes.aircraft.mesh import read_mesh
-        from aerogen.shapes.aircraft.picture import read_picture
-
-        if path.suffix.lower() in PICTURES:
-            return self.from_array(read_picture(path, nose=self.nose))
-        return self.from_array(read_mesh(path, nose=self.nose, up=self.up))
+    def read(self, path: PathLike) -> Outline:
+        suffix = Path(path).suffix.lower()
+        if suffix == ".json":
+            return self.from_array(from_polygons(load_airframe(path).polygons()))
+        if suffix in picture.SUFFIXES:
+            return self.from_array(picture.read_picture(path, nose=self.nose))
+        if suffix in mesh.SUFFIXES:
+            return self.from_array(mesh.read_mesh(path, nose=self.nose, up=self.up))
+        raise InputError(
+            f"Cannot read {path}: an aircraft is a mesh, a picture of its top view or a saved airframe. "
+            f"Convert it to one of {', '.join(self.suffixes)}."
+        )
 
     def from_array(self, array: Array) -> Outline:
         field = np.array(array, dtype=np.float32)

@@ -14,6 +14,7 @@ TAIL_CONE = 1.6  # fuselage widths from the pressure bulkhead to the end
 FULL_WIDTH = 0.3  # share of the length over which a width must hold, or it is a bulge
 TANK_SPAN = 0.85  # share of the span that holds fuel
 TANK_SECTION = 0.45 * 0.9  # spars at 15 and 60 % of the chord; mean depth between them over the thickness
+TANK_ROOT = 1.1  # most of the fuel is near the root, which is thicker than the wing's mean
 TANK_USABLE = 0.85  # what ribs, stringers, pumps and room for expansion leave
 
 
@@ -40,7 +41,7 @@ def fuel_volume(airframe: Airframe) -> float:
     """The wing's box between the spars, with the centre tank."""
     wing = airframe.wing
     y = np.linspace(0, TANK_SPAN * wing.y[-1], 100)
-    section = TANK_SECTION * wing.thickness_ratio * np.interp(y, wing.y, wing.chord) ** 2
+    section = TANK_SECTION * TANK_ROOT * wing.thickness_ratio * np.interp(y, wing.y, wing.chord) ** 2
     return float(2 * TANK_USABLE * np.trapezoid(section, y))
 
 

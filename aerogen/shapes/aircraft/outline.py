@@ -9,10 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageDraw
 
-from aerogen.errors import unknown
+from aerogen.errors import ShapeError, unknown
 from aerogen.files import PathLike, publishing
 from aerogen.shapes.aircraft import field as fields
 from aerogen.shapes.aircraft.airframe import Airframe
+from aerogen.shapes.aircraft.document import to_json
 from aerogen.shapes.aircraft.measures import measure
 from aerogen.shapes.aircraft.reading.reader import Reading, read_airframe
 from aerogen.shapes.aircraft.reading.view import pieces
@@ -68,14 +69,33 @@ class Outline:
         return float((half & inside).sum() / (half | inside).sum())
 
     def save(self, path: PathLike) -> None:
+        """Write the outline as PNG, or its airframe as STL or JSON."""
         path = Path(path)
         suffix = path.suffix.lower().removeprefix(".")
         if suffix not in FORMATS:
             raise unknown("aircraft format", suffix, FORMATS)
         with publishing(path) as draft:
-            Image.fromarray(np.uint8(255.5 - 255 * fields.to_picture(self.field, PIXELS))).save(draft)
+            if suffix == "png":
+                grey = np.rint(255 - 255 * fields.to_picture(self.field, PIXELS))
+                Image.fromarray(grey.astype(np.uint8)).save(draft)
+            elif suffix == "json":
+                draft.write_text(to_json(self.airframe, to_scale=self.length is not None), encoding="utf-8")
+            else:
+                from aerogen.shapes.aircraft.loft import loft
+
+                loft(self.airframe).export(draft)
 
     def draw(self, axes: "Axes", *, colour: str = "#1f2933", filled: bool = True) -> None:
-        for edge in fields.edges(self.field):
-            axes.fill(edge[:, 1], -edge[:, 0], color=colour, fill=filled)
-        axes.set_aspect("equal")
+        """The top view, in metres from the nose if there is a length. With an outfit, the airframe's."""
+        from aerogen.shapes.aircraft.drawing import airframe_edges, draw_edges
+
+        edges = fields.edges(self.field)
+        try:
+            if self.outfit is not None:
+                edges = airframe_edges(self.airframe)
+            elif self.length is not None:
+                nose, scale = self._reading.nose, self.length / self._reading.length
+                edges = [(edge - (nose, 0)) * scale for edge in edges]
+        except ShapeError:  # what is not an aeroplane has no fuselage to scale by, but must still be seen
+            edges = [(edge + np.array([0.5, 0])) * (self.length or 1) for edge in edges]
+        draw_edges(axes, edges, colour=colour, filled=filled)

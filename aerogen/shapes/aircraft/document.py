@@ -1,0 +1,67 @@
+"""An airframe as a JSON file."""
+
+import json
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+
+from aerogen.errors import InputError
+from aerogen.files import PathLike
+from aerogen.shapes.aircraft.airframe import Airframe, Body, Surface
+
+FORMAT, VERSION = "aerogen-airframe", 1
+
+_Part = TypeVar("_Part", Body, Surface)
+# The lists that each kind of part holds: the first rises, and the last is never negative.
+_LISTS = {Body: ("x", "half_width"), Surface: ("y", "leading_edge", "chord")}
+
+
+def to_json(airframe: Airframe, *, to_scale: bool) -> str:
+    head = {"format": FORMAT, "version": VERSION, "unit": "m" if to_scale else "fuselage length"}
+    return json.dumps(head | asdict(airframe), default=np.ndarray.tolist, indent=1) + "\n"
+
+
+def load_airframe(path: PathLike) -> Airframe:
+    """The airframe exactly as it was saved, in the file's unit."""
+    try:
+        return _airframe(json.loads(Path(path).read_text(encoding="utf-8")))
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
+    except (TypeError, ValueError) as error:
+        raise InputError(f"Cannot read {path} as an airframe: {error}.") from error
+
+
+def _airframe(document: Any) -> Airframe:
+    if not isinstance(document, dict) or document.pop("format", None) != FORMAT:
+        raise ValueError(f'it lacks "format": "{FORMAT}". Save a design as .json to see the layout')
+    if (version := document.pop("version", None)) != VERSION:
+        raise ValueError(f"its format version is {version}, and this aerogen reads version {VERSION}")
+    document.pop("unit", None)
+    parts: dict[str, Any] = {}
+    for name, value in document.items():
+        if name in ("nacelles", "pods"):
+            parts[name] = tuple(_part(Body, name, body) for body in value)
+        elif name == "fuselage":
+            parts[name] = _part(Body, name, value)
+        elif value is not None:
+            parts[name] = _part(Surface, name, value)
+    return Airframe(**parts)
+
+
+def _part(kind: type[_Part], name: str, table: Any) -> _Part:
+    names = _LISTS[kind]
+    if not isinstance(table, dict) or not table.keys() >= set(names):
+        raise ValueError(f"{name} needs the lists {', '.join(names)}")
+    values: dict[str, Any] = {
+        key: np.array(value, dtype=float) if key in names else float(value) for key, value in table.items()
+    }
+    stations, sizes = values[names[0]], values[names[-1]]
+    if stations.ndim != 1 or len(stations) < 2 or any(values[key].shape != stations.shape for key in names):
+        raise ValueError(f"the lists of {name} must be equally long, with two numbers or more")
+    if not all(np.isfinite(value).all() for value in values.values()):
+        raise ValueError(f"{name} holds a value that is not a finite number")
+    if (np.diff(stations) <= 0).any() or sizes.min() < 0 or sizes.max() == 0:
+        raise ValueError(f"in {name}, {names[0]} must rise and {names[-1]} must be positive")
+    return kind(**values)
