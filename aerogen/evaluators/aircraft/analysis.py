@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from aerogen.errors import EvaluationError
 from aerogen.evaluators.aircraft.drag import Polar
 from aerogen.evaluators.aircraft.flight import GRAVITY
 from aerogen.evaluators.aircraft.lift_limits import buffet_lift, clean_lift, landing_lift
@@ -30,12 +29,8 @@ def analyse(airframe: Airframe, settings: Settings) -> dict[str, float]:
     pull_up = PULL_UP_LIFT * wing.area
     structure = WingStructure(strips.part(WING), loading.at(pull_up)[strips.surface == WING] / pull_up)
     polar = Polar(airframe, cruise.lattice, loading, settings)
-    mission = close_mass_loop(polar, MassModel(airframe, structure, centre, settings), settings)
-    if mission.lift > clean_lift(strips, loading):
-        raise EvaluationError(
-            f"it stalls in cruise, at a lift coefficient of {mission.lift / wing.area:.2f}: "
-            "its wing is too small for this Mach number, altitude and mass"
-        )
+    model = MassModel(airframe, structure, centre, settings)
+    mission = close_mass_loop(polar, model, clean_lift(strips, loading), settings)
 
     approach = Trim(airframe, strips, settings, mach=min(APPROACH_MACH, settings.mach))
     forward = centre - LOADING_TRAVEL * airframe.fuselage.length

@@ -68,7 +68,7 @@ class AircraftEvaluator:
         return self.evaluate(airframe)
 
     def evaluate(self, airframe: Airframe) -> dict[str, float]:
-        """Score an airframe in metres. The settings' engines, fin and thickness replace any that it has."""
+        """Score an airframe in metres. The settings' engines, fin and sections replace any that it has."""
         from aerogen.evaluators.aircraft.analysis import analyse  # AeroSandbox takes a second to import
 
         settings = self._tailless if airframe.tail is None and airframe.canard is None else self.settings

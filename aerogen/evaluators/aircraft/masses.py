@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from aerogen.errors import EvaluationError
 from aerogen.evaluators.aircraft.bodies import skin_centre, volume_centre, wetted_area
 from aerogen.evaluators.aircraft.settings import Settings
 from aerogen.evaluators.aircraft.wing_structure import WingStructure
@@ -62,6 +61,12 @@ class MassModel:
         self._cabin_x = volume_centre(fuselage) + CABIN_OFFSET * fuselage.length
         self._engine_x = _engine_centre(airframe, settings)
 
+    @property
+    def least(self) -> float:
+        """What does not grow with the take-off mass, which the aircraft must therefore outweigh."""
+        structure = sum(mass for mass, _ in (*self._tails, *self._bodies))
+        return structure + (1 + self._settings.furnishing_ratio) * self._settings.payload
+
     def at(self, takeoff_mass: float, lift_to_drag: float) -> Masses:
         settings = self._settings
         engine = settings.engine.mass(takeoff_mass, lift_to_drag, settings.flight)
@@ -88,14 +93,7 @@ class MassModel:
         arm = np.sign(aft) * (
             (self._centre - fuselage.x[0]) / fuselage.length - BALLAST_STATIONS[int(aft < 0)]
         )
-        if margin >= 0:
-            return 0.0, margin
-        if arm <= -margin:
-            raise EvaluationError(
-                f"it cannot be balanced: its wing is {abs(aft):.0%} of its length too far "
-                f"{'forward' if aft > 0 else 'aft'} for its masses (see engine_mount and static_margin)"
-            )
-        return float(-margin * masses.sum() / arm), margin
+        return float(max(-margin, 0) * masses.sum() / max(arm, 0.01)), margin
 
 
 def _tail_mass(surface: Surface, share: float, dive_speed: float) -> float:

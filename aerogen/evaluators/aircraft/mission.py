@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.optimize import brentq
 
 from aerogen.errors import EvaluationError
 from aerogen.evaluators.aircraft.drag import Drag, Polar
@@ -12,7 +13,7 @@ from aerogen.evaluators.aircraft.settings import Settings
 
 GROUND_FUEL = 0.005  # of the take-off mass, for taxiing, take-off and landing
 CONTINGENCY = 0.05  # of the trip's fuel
-TOLERANCE, MOST_STEPS = 1e-8, 30
+STEP = 1.2  # between guesses of the mass, until one is enough
 
 
 @dataclass(frozen=True)
@@ -36,29 +37,34 @@ class Mission:
         return (self.masses.zero_fuel + self.fuel) / self.takeoff_mass - 1
 
 
-def close_mass_loop(polar: Polar, model: MassModel, settings: Settings) -> Mission:
-    """The lightest aircraft that carries its own parts and fuel.
-
-    The excess is convex in the reciprocal of the mass, so secant steps from too light an aircraft approach
-    the first root from one side, and an excess that stops falling shows that there is none.
-    """
-    masses = [settings.payload, 1.1 * settings.payload]
-    before = _fly(masses[0], polar, model, settings)
-    for _ in range(MOST_STEPS):
-        mission = _fly(masses[-1], polar, model, settings)
-        if abs(mission.overweight) < TOLERANCE:
-            return mission
-        slope = (mission.overweight - before.overweight) / np.log(masses[-1] / masses[-2])
-        if not slope < 0:
+def close_mass_loop(polar: Polar, model: MassModel, stall_lift: float, settings: Settings) -> Mission:
+    """The lightest aircraft that carries its own parts and fuel, sought upwards as far as the stall."""
+    heaviest = stall_lift * settings.flight.dynamic_pressure / GRAVITY
+    mass, guesses = model.least, []
+    while True:
+        guesses.append(_fly(min(mass, heaviest), polar, model, settings))
+        if guesses[-1].overweight < 0:
             break
-        masses.append(masses[-1] * np.exp(min(-mission.overweight / slope, 0.7)))
-        before = mission
-    best = min(before, mission, key=lambda guess: guess.overweight)
-    raise EvaluationError(
-        f"the mass loop does not close: at its best, with L/D {best.lift / best.drag.total:.1f} "
-        f"({best.drag.wave / best.drag.total:.0%} of the drag is wave drag), fuel is "
-        f"{best.fuel / best.takeoff_mass:.0%} of the take-off mass and the empty aircraft "
-        f"{best.masses.empty / best.takeoff_mass:.0%}, which leaves too little for the payload"
+        if mass >= heaviest:
+            raise EvaluationError(f"the mass loop does not close: {_obstacle(guesses)}")
+        mass *= STEP
+
+    def overweight(cruise_mass: float) -> float:
+        return _fly(cruise_mass, polar, model, settings).overweight
+
+    return _fly(brentq(overweight, mass / STEP, min(mass, heaviest), rtol=1e-10), polar, model, settings)
+
+
+def _obstacle(guesses: list[Mission]) -> str:
+    best = min(guesses, key=lambda guess: guess.overweight)
+    if best.masses.ballast > best.overweight * best.takeoff_mass:
+        return "the wing is too far from where the masses balance (see engine_mount and static_margin)"
+    if best is guesses[-1]:
+        return "the wing stalls in cruise before it lifts the aircraft, so it is too small for this flight"
+    return (
+        f"at best, with L/D {best.lift / best.drag.total:.1f} and {best.drag.wave / best.drag.total:.0%} of "
+        f"the drag from shock waves, fuel takes {best.fuel / best.takeoff_mass:.0%} of the take-off mass and "
+        f"the empty aircraft {best.masses.empty / best.takeoff_mass:.0%}, leaving too little for the payload"
     )
 
 
@@ -71,6 +77,7 @@ def _fly(cruise_mass: float, polar: Polar, model: MassModel, settings: Settings)
     # The climb costs the work of reaching the cruise's energy height (Torenbeek, Advanced Aircraft Design).
     height = settings.altitude + flight.speed**2 / (2 * GRAVITY)
     trip = GROUND_FUEL + burn / flight.speed * (1000 * settings.range_km / lift_to_drag + height)
+    trip = min(trip, 10)  # a hopeless guess must not overflow
     reserve = burn * 60 * settings.reserve_minutes / lift_to_drag
     takeoff_mass, landing_mass = cruise_mass * np.exp([trip / 2, -trip / 2])
     trip_fuel = float(takeoff_mass - landing_mass)

@@ -49,8 +49,9 @@ BY_ENGINE_TYPE = {
     "furnishing_ratio": (0.62, 0.5, 0.25),
     "fin_volume": (0.075, 0.075, 0.04),
 }
-# A wing that must trim itself gives up rear-loaded sections, and the Mach number that they buy.
-TAILLESS = {"section_moment": 0.0, "korn_factor": 0.90}
+# A wing that must trim itself gives up rear-loaded sections, and the Mach number that they buy. Its long
+# chord makes a smaller static margin the same distance.
+TAILLESS = {"section_moment": 0.0, "korn_factor": 0.90, "static_margin": 0.05}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -72,13 +73,13 @@ class Settings:
     furnishing_ratio: float
     fin_volume: float
     static_margin: float = 0.15
-    washout_deg: float = 2.0
     korn_factor: float = 0.95
     wing_mass_factor: float = 1.0
     consumption_per_hour: float | None = None  # without it, the engine type's at this flight condition
     engines: int = Outfit.engines
     engine_mount: str = Outfit.engine_mount
     nacelle_diameter: float | None = Outfit.nacelle_diameter
+    washout_deg: float = Outfit.washout_deg
     tail_thickness: float = Outfit.tail_thickness
 
     @property
@@ -106,7 +107,8 @@ def settings_from(table: Mapping[str, Any], *, tailless: bool = False) -> Settin
     defaults: dict[str, Any] = {name: values[column] for name, values in BY_ENGINE_TYPE.items()}
     # Faster aircraft have thinner wings (Raymer, Aircraft Design, chapter 4).
     defaults["wing_thickness"] = float(np.interp(mach, [0.55, 0.78, 0.85], [0.15, 0.115, 0.10]))
-    return Settings(**defaults | {"engine_type": engine_type} | (TAILLESS if tailless else {}) | given)
+    defaults |= {"engine_type": engine_type, **(TAILLESS if tailless else {})}
+    return Settings(**defaults | given)
 
 
 def _checked(name: str, value: Any) -> Any:

@@ -61,7 +61,12 @@ class Trim:
         self.lattice = lattice = Lattice(strips, mach=mach)
         on_wing = strips.surface == WING
         self.control = _strongest_control(airframe, strips)
-        twist = -np.radians(settings.washout_deg) * strips.at_middle(strips.y) / airframe.wing.y[-1] * on_wing
+        twist = (
+            -np.radians(airframe.wing.washout_deg)
+            * strips.at_middle(strips.y)
+            / airframe.wing.y[-1]
+            * on_wing
+        )
         cases = np.broadcast_arrays(1.0, self.control.incidence, twist[:, None])
         panels = lattice.solve(np.stack(cases))
         self._strips = panels.sum(axis=2)  # (3, strips) for angle of attack, control and twist

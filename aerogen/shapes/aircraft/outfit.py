@@ -1,4 +1,4 @@
-"""What a top view cannot be trusted with, taken from a study's settings: engines, fin and thickness."""
+"""What a top view cannot be trusted with, taken from a study's settings: engines, fin and sections."""
 
 from dataclasses import dataclass, replace
 
@@ -17,6 +17,7 @@ SHORTEST_FIN_ARM = 0.25  # of the length, which keeps a tailless aircraft's fin 
 @dataclass(frozen=True, kw_only=True)
 class Outfit:
     wing_thickness: float = 0.12  # over chord
+    washout_deg: float = 2.0  # of the wing's tip
     tail_thickness: float = 0.10  # of tail, canard and fin
     engines: int = 2  # an odd one lies inside the fuselage
     engine_mount: str = "wing"  # or "fuselage" (beside its rear) or "buried" (no nacelles)
@@ -32,7 +33,7 @@ class Outfit:
         )
         return replace(
             airframe,
-            wing=replace(airframe.wing, thickness_ratio=self.wing_thickness),
+            wing=replace(airframe.wing, thickness_ratio=self.wing_thickness, washout_deg=self.washout_deg),
             tail=tail,
             canard=canard,
             nacelles=self._nacelles(airframe),
