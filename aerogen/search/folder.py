@@ -26,7 +26,7 @@ class Manifest:
     """What cannot change once a study has begun, since its results would no longer be comparable."""
 
     kind: str
-    length: float | None
+    shape: dict[str, Any]  # the kind's settings, such as a length
     evaluator: dict[str, Any] | None
     baseline: str | None  # SHA-256 of the file
     training: dict[str, Any] | None  # what the study trained its model from
@@ -46,8 +46,33 @@ class Manifest:
             )
         return cls(**{field.name: content[field.name] for field in fields(cls)})
 
+    def confirm(self, folder: Path, **wanted: Any) -> None:
+        """Refuse fields other than those that the study began with."""
+        for name, value in wanted.items():
+            began = getattr(self, name)
+            if value != began:
+                raise changed(folder, _difference(name, began, value))
+
     def write(self, folder: Path) -> None:
         write_json(folder / MANIFEST, {"format": FORMAT, "version": VERSION, **asdict(self)})
+
+
+def changed(folder: Path, what: str) -> InputError:
+    return InputError(
+        f"{folder} holds a study with another {what}, and results from the two could not be compared. "
+        f"Undo the change, or use a new folder, which can take {folder / MODEL} as its model."
+    )
+
+
+def _difference(name: str, began: Any, wanted: Any) -> str:
+    if not isinstance(began or wanted, dict):
+        return name
+    old, new = began or {}, wanted or {}
+    keys = [key for key in old | new if old.get(key) != new.get(key)]
+    details = "; ".join(
+        f"{key} was {old.get(key, 'not set')}, and is now {new.get(key, 'not set')}" for key in keys
+    )
+    return f"{'model' if name == 'training' else name} ({details})"
 
 
 def trial_folder(folder: Path, number: int) -> Path:

@@ -2,12 +2,14 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import TypeVar
 
 import numpy as np
 
 from aerogen.shapes.kind import Array
 
 Values = Mapping[str, float]
+Number = TypeVar("Number", float, Array)
 
 
 @dataclass(frozen=True)
@@ -37,11 +39,11 @@ class Constraint:
         """The factor that makes a value beyond the limit the greater one."""
         return 1 if self.upper else -1
 
-    def margin(self, value: float) -> float:
+    def margin(self, value: Number) -> Number:
         """The room left, in the value's own unit: negative when the limit is broken."""
         return self.sign * (self.limit - value)
 
-    def relative_margin(self, value: float) -> float:
+    def relative_margin(self, value: Number) -> Number:
         """The margin as a share of the limit, or the margin itself for a limit of zero."""
         return self.margin(value) / (abs(self.limit) or 1.0)
 

@@ -23,6 +23,8 @@ class Results:
         if not (folder / SETTINGS).exists():
             raise InputError(f"{folder} was not fully set up. Run the command that began it again.")
         self.settings = Settings.read(folder / SETTINGS)
+        space = self.settings.space
+        self.manifest.confirm(folder, shape=space.shape, evaluator=self.settings.evaluator)
         self.goals = self.settings.goals
         self._kind = kind
         self._read: dict[int, Trial] = {}

@@ -12,7 +12,6 @@ from aerogen.errors import InputError, unknown
 from aerogen.files import publishing
 from aerogen.search.goals import Constraint, Goals, Objective
 
-TRAINING_KEYS = frozenset({"kind", "method", "latent", "epochs"})
 Count = Annotated[int, Field(ge=1)]
 
 
@@ -42,6 +41,8 @@ class SpaceTable(Table):
     model: str | None = None
     baseline: str | None = None
     length: Annotated[float, Field(gt=0)] | None = None
+    nose: str | None = None
+    up: str | None = None
     formats: Annotated[list[str], Field(min_length=1)] | None = None
     kind: str | None = None
     method: str | None = None
@@ -59,8 +60,13 @@ class SpaceTable(Table):
         return self
 
     @property
+    def shape(self) -> dict[str, Any]:
+        """The settings for `Kind.configured`."""
+        return self.model_dump(include={"length", "nose", "up"}, exclude_none=True)
+
+    @property
     def training(self) -> dict[str, Any]:
-        return self.model_dump(include=set(TRAINING_KEYS), exclude_none=True)
+        return self.model_dump(include={"kind", "method", "latent", "epochs"}, exclude_none=True)
 
 
 class Limits(Table):

@@ -1,0 +1,94 @@
+"""Where a study may search, and what can be learned of a design there without a solver."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Self
+
+import numpy as np
+
+from aerogen.errors import ShapeError
+from aerogen.search.goals import Constraint
+from aerogen.shapes.kind import Array, Shape
+
+if TYPE_CHECKING:
+    from aerogen.space.anchor import Anchor
+    from aerogen.space.design_space import DesignSpace
+
+
+@dataclass(frozen=True)
+class Probes:
+    """Latents (n, d) that were decoded and measured. An invalid shape's row of `measures` (n, m) is NaN."""
+
+    latents: Array
+    measures: Array
+
+    def __len__(self) -> int:
+        return len(self.latents)
+
+    def __add__(self, other: Self) -> Self:
+        return type(self)(
+            np.vstack([self.latents, other.latents]), np.vstack([self.measures, other.measures])
+        )
+
+    def __getitem__(self, rows: Array | slice) -> Self:
+        return type(self)(self.latents[rows], self.measures[rows])
+
+    @property
+    def valid(self) -> Array:
+        return np.asarray(np.isfinite(self.measures).all(axis=1))
+
+
+class Domain:
+    """The part of a design space that is as likely as the data, or as the baseline if that is less likely."""
+
+    def __init__(
+        self, space: "DesignSpace", anchor: "Anchor | None", constraints: Sequence[Constraint]
+    ) -> None:
+        self.space, self.anchor = space, anchor
+        self.names = list(space.kind.units)
+        self.limits = [limit for limit in constraints if limit.name in self.names]
+        self.scale = np.sqrt(np.diag(space.density.covariance))
+        own = np.inf if anchor is None else space.density.log(anchor.latent[None])[0]
+        self.floor = float(min(space.density.floor, own))
+
+    def rarity(self, latents: Array) -> Array:
+        """(n,) how far the log density is below the least allowed: at most zero inside the domain."""
+        return self.floor - self.space.density.log(latents)
+
+    def distances(self, latents: Array, others: Array) -> Array:
+        """(n, k) root-mean-square differences, in deviations of the data."""
+        offsets = (latents[:, None] - others) / self.scale
+        return np.sqrt((offsets**2).mean(axis=2))
+
+    def shapes(self, latents: Array) -> list[Shape]:
+        return self.space.decode(latents, anchor=self.anchor) if len(latents) else []
+
+    def probe(self, latents: Array) -> Probes:
+        """Measure those of `latents` that lie inside the domain."""
+        latents = latents[self.rarity(latents) <= 0]
+        return self.table(latents, [measures_of(shape) for shape in self.shapes(latents)])
+
+    def table(
+        self, latents: Array | Sequence[Sequence[float]], measures: Sequence[Mapping[str, float]]
+    ) -> Probes:
+        rows = [[values.get(name, np.nan) for name in self.names] for values in measures]
+        return Probes(
+            np.reshape(latents, (len(rows), len(self.scale))), np.reshape(rows, (len(rows), len(self.names)))
+        )
+
+    def excess(self, measures: Array) -> Array:
+        """(n, limits) the share by which each limit on a measure is broken: negative where it holds."""
+        shares = [-limit.relative_margin(measures[:, self.names.index(limit.name)]) for limit in self.limits]
+        return np.reshape(shares, (len(self.limits), len(measures))).T
+
+    def violation(self, probes: Probes) -> Array:
+        """(n,) zero for a valid shape within the limits on its measures, and infinite for an invalid one."""
+        return np.where(probes.valid, np.maximum(self.excess(probes.measures), 0).sum(axis=1), np.inf)
+
+
+def measures_of(shape: Shape) -> dict[str, float]:
+    """Empty for a shape that is not a valid design."""
+    try:
+        return shape.measures()
+    except ShapeError:
+        return {}

@@ -1,0 +1,82 @@
+"""The trust region: balls about the leading designs, which pymoo searches."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from pymoo.algorithms.moo.nsga2 import NSGA2
+from pymoo.core.infill import InfillCriterion
+from pymoo.core.population import Population
+from pymoo.core.problem import Problem
+
+from aerogen.search.domain import Domain
+from aerogen.shapes.kind import Array
+
+Scores = Callable[[Array], tuple[Array, Array]]  # latents (n, d) to costs (n, k) and excesses (n, c)
+POPULATION, OFFSPRING, GENERATIONS = 24, 96, 20
+
+
+@dataclass(frozen=True)
+class Region:
+    domain: Domain
+    centres: Array
+    radius: float
+
+    def scatter(self, count: int, rng: np.random.Generator) -> Array:
+        """(count, d) latents at all distances from the centres, inside the domain as far as can be."""
+        starts = self.centres[rng.integers(len(self.centres), size=count)]
+        steps = self.steps(count, rng) * self.radius * rng.uniform(0.1, 1, (count, 1))
+        for _ in range(4):
+            outside = self.domain.rarity(starts + steps) > 0
+            steps[outside] = self.steps(outside.sum(), rng) * self.radius * rng.uniform(0.05, 0.5)
+        return starts + steps
+
+    def steps(self, count: int, rng: np.random.Generator) -> Array:
+        """(count, d) of unit length, in the directions in which the data vary near the centres."""
+        samples = self.domain.space.density.sample(1000, rng)
+        near = samples[np.argsort(self.domain.distances(samples, self.centres).min(axis=1))[:100]]
+        steps = rng.standard_normal((count, len(near))) @ (near - near.mean(axis=0))
+        return steps / self.domain.distances(steps, np.zeros_like(near[:1]))
+
+    def search(self, scores: Scores, rng: np.random.Generator) -> Array:
+        """The latents that NSGA-II ends with."""
+        start = np.vstack([self.centres, self.scatter(OFFSPRING, rng)])
+        mating = _Differences(self.steps(500, rng) * self.radius)
+        algorithm = NSGA2(
+            POPULATION, start, mating=mating, n_offsprings=OFFSPRING, eliminate_duplicates=False
+        )
+        algorithm.setup(
+            _Problem(self, scores), termination=("n_gen", GENERATIONS), seed=int(rng.integers(2**31))
+        )
+        return algorithm.run().pop.get("X")
+
+
+class _Problem(Problem):
+    def __init__(self, region: Region, scores: Scores) -> None:
+        super().__init__(
+            n_var=region.centres.shape[1], n_obj=scores(region.centres)[0].shape[1], n_ieq_constr=1
+        )
+        self.region, self.scores = region, scores
+
+    def _evaluate(self, x: Array, out: dict[str, Array], *args: Any, **kwargs: Any) -> None:
+        domain = self.region.domain
+        out["F"], excess = self.scores(x)
+        beyond = domain.distances(x, self.region.centres).min(axis=1) / self.region.radius - 1
+        out["G"] = np.maximum(np.c_[excess, beyond, domain.rarity(x)], 0).sum(axis=1)
+
+
+class _Differences(InfillCriterion):
+    """Differential mutation, which follows slanted ridges that crossover along the axes cannot."""
+
+    def __init__(self, steps: Array) -> None:
+        super().__init__()
+        self.steps = steps
+
+    def do(
+        self, problem: Problem, pop: Population, count: int, random_state: np.random.Generator, **_: Any
+    ) -> Population:
+        rng = random_state
+        base, first, second = pop.get("X")[rng.integers(len(pop), size=(3, count))]
+        difference, jitter = np.exp(rng.uniform(np.log(0.03), np.log(0.8), (2, count, 1)))
+        return Population.new(X=base + difference * (first - second) + jitter * rng.choice(self.steps, count))

@@ -1,0 +1,172 @@
+"""Asking a study for designs, and telling it their results."""
+
+import operator
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import asdict
+from difflib import get_close_matches
+from functools import cache, cached_property
+from typing import TYPE_CHECKING, Any, SupportsFloat, overload
+
+import numpy as np
+
+from aerogen.errors import InputError, ShapeError
+from aerogen.search import folder as store
+from aerogen.search.domain import Domain, measures_of
+from aerogen.search.obstacles import NoCandidateError
+from aerogen.search.results import Results
+from aerogen.search.state import State
+from aerogen.search.summaries import summarise
+from aerogen.search.trial import Outcome, Prediction, Trial, nulled, outcome_of, settle, write_json
+from aerogen.shapes.kind import Array, Shape
+
+if TYPE_CHECKING:
+    from aerogen.space.design_space import DesignSpace
+
+
+class Search(Results, ABC):
+    """`ask` and `tell` over a study folder. Any number of processes may use one folder at once."""
+
+    @property
+    @abstractmethod
+    def space(self) -> "DesignSpace":
+        """The folder's model, with the study's kind."""
+
+    @overload
+    def ask(self) -> Trial: ...
+    @overload
+    def ask(self, n: int) -> list[Trial]: ...
+    def ask(self, n: int | None = None) -> Trial | list[Trial]:
+        """A new trial, or a list of `n`, each chosen in view of those that are still pending.
+
+        Raises `NoCandidateError` if no shape can be found that keeps the limits on its own measures.
+        """
+        if n is not None and n < 1:
+            raise InputError(f"Ask for at least one trial, not {n}.")
+        trials: list[Trial] = []
+        try:
+            # Matrices this small gain nothing from threads, which would make rounding depend on the machine.
+            with store.lock(self.folder, "ask"), _libraries().limit(limits=1, user_api="blas"):
+                while len(trials) < (n or 1):
+                    trials += self._add_trial()
+        except NoCandidateError as error:
+            write_json(self.folder / store.NEAREST, error.nearest)
+            if not trials:
+                raise
+        summarise(self)
+        return trials[0] if n is None else trials
+
+    def tell(
+        self,
+        trial: Trial | int,
+        outputs: Mapping[str, SupportsFloat] | None = None,
+        *,
+        failed: str | None = None,
+    ) -> Trial:
+        """Record a trial's outputs, or why it `failed`, and return it as it now stands.
+
+        A needed output that is missing or not finite fails the trial. Telling the same again does nothing.
+        """
+        current = self.trial(self._number(trial))
+        if (outputs is None) == (failed is None):
+            raise InputError("Tell either a trial's outputs, or failed= with the reason.")
+        if outputs is None:
+            outcome: Outcome = {"failed": str(failed) or "no reason given"}
+        else:
+            outcome = outcome_of(outputs, current.needed)
+            _refuse_misspelling(current, list(map(str, outputs)))
+        standing = settle(current.folder, outcome)
+        summarise(self)
+        if standing != outcome:
+            raise InputError(f"Trial {current.number} already has another result, which is kept: {standing}.")
+        return self.trial(current.number)
+
+    def _number(self, trial: Trial | int) -> int:
+        if not isinstance(trial, Trial):
+            return operator.index(trial)
+        if trial.record != self.trial(trial.number).record:
+            raise InputError(f"{trial.folder} is a trial of another study, not of {self.folder}.")
+        return trial.number
+
+    @cached_property
+    def domain(self) -> Domain:
+        from aerogen.space.anchor import Anchor
+
+        if self.manifest.baseline is None:
+            return Domain(self.space, None, self.constraints)
+        stored = store.read_arrays(self.folder / store.ANCHOR)
+        return Domain(self.space, Anchor(stored["latent"], stored["residual"]), self.constraints)
+
+    def _add_trial(self) -> list[Trial]:
+        """The next trial, or none if another process took its number."""
+        from aerogen.search.proposer import Proposer
+
+        trials = self.trials
+        number = trials[-1].number + 1 if trials else 0
+        if number == 0 and self.manifest.baseline is not None:
+            stored = store.read_arrays(self.folder / store.ANCHOR)
+            return self._publish(
+                0, self.kind.from_array(stored["shape"]), stored["latent"], "baseline", {}, {}
+            )
+        domain, fault = self.domain, "its measures were beyond the limits"
+        proposer = Proposer(domain, self.goals, trials, number=number, seed=self.settings.search.seed)
+        for proposal in proposer.proposals(self._last_state(trials)):
+            # Decoding alone can round differently from decoding in a batch.
+            [shape] = domain.shapes(proposal.latent[None])
+            if domain.violation(domain.table(proposal.latent, [measures_of(shape)])) > 0:
+                continue
+            state = proposal.state.arrays() if proposal.state else {}
+            try:
+                return self._publish(
+                    number, shape, proposal.latent, proposal.origin, proposal.predictions, state
+                )
+            except ShapeError as error:
+                fault = str(error)
+        raise NoCandidateError(f"No candidate could be written as a design. For the last, {fault}.")
+
+    def _last_state(self, trials: list[Trial]) -> State | None:
+        for trial in reversed(trials):
+            if (trial.folder / store.STATE).exists():
+                return State.from_arrays(trial.number, store.read_arrays(trial.folder / store.STATE))
+        return None
+
+    def _publish(
+        self,
+        number: int,
+        shape: Shape,
+        latent: Array,
+        origin: str,
+        predictions: Mapping[str, Prediction],
+        state: Mapping[str, Array],
+    ) -> list[Trial]:
+        record = {
+            "origin": origin,
+            "latent": np.asarray(latent, dtype=float).tolist(),
+            "measures": nulled(shape.measures()),
+            "predictions": {name: asdict(prediction) for name, prediction in predictions.items()},
+        }
+        formats = self.settings.space.formats or self.kind.formats[:1]
+        if not store.publish_trial(store.trial_folder(self.folder, number), shape, formats, record, state):
+            return []
+        if origin != "baseline":
+            (self.folder / store.NEAREST).unlink(missing_ok=True)
+        return [self.trial(number)]
+
+
+@cache
+def _libraries() -> Any:
+    import scipy.linalg  # noqa: F401 (its BLAS must be loaded to be found)
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()
+
+
+def _refuse_misspelling(trial: Trial, told: list[str]) -> None:
+    """A slip in a name would otherwise fail a good evaluation for ever."""
+    spare = {name.lower(): name for name in told if name not in trial.goals.names}
+    for name in trial.needed:
+        for near in get_close_matches(name.lower(), spare, n=1, cutoff=0.8) if name not in told else ():
+            raise InputError(
+                f"Trial {trial.number} needs {name!r}, and was told {spare[near]!r}. Nothing was recorded. "
+                f"Tell it again with that name, or as failed."
+            )

@@ -1,0 +1,186 @@
+"""Studies: making, opening and running one. Each import waits for its use, so that `tell` starts quickly."""
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import Executor
+from contextlib import contextmanager
+from functools import cached_property, partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+
+from aerogen.errors import InputError
+from aerogen.files import PathLike
+from aerogen.search import folder as store
+from aerogen.search.settings import Settings
+from aerogen.search.study import Search
+from aerogen.search.summaries import summarise
+from aerogen.search.trial import Trial
+from aerogen.shapes.kind import Array, Kind, Shape
+
+if TYPE_CHECKING:
+    from aerogen.evaluators.evaluator import Evaluator
+    from aerogen.search.runner import Function
+    from aerogen.space.design_space import DesignSpace
+
+
+class Study(Search):
+    """An optimisation, kept in a folder that holds all that is needed to go on with it."""
+
+    def __init__(self, folder: PathLike) -> None:
+        super().__init__(Path(folder), partial(_kind, store.Manifest.read(Path(folder))))
+
+    @classmethod
+    def open(cls, folder: PathLike) -> Self:
+        return cls(folder)
+
+    @classmethod
+    def create(
+        cls,
+        folder: PathLike,
+        space: "DesignSpace | PathLike",
+        *,
+        objectives: Mapping[str, str],
+        constraints: Mapping[str, Mapping[str, float]] | None = None,
+        baseline: PathLike | Shape | Array | None = None,
+        length: float | None = None,
+        nose: str | None = None,
+        up: str | None = None,
+        formats: Sequence[str] | None = None,
+        evaluator: Mapping[str, Any] | None = None,
+        budget: int | None = None,
+        workers: int | None = None,
+        seed: int | None = None,
+    ) -> Self:
+        """Make a study in `space`, a design space or its file, or take up the same one if the folder has it.
+
+        The keywords are those of a study file, and `evaluator` is its [evaluator] table.
+        """
+        from aerogen.workflows.models import load
+        from aerogen.workflows.study_setup import Plan
+
+        space = load(space) if isinstance(space, str | os.PathLike) else space
+        length = getattr(space.kind, "length", None) if length is None else length
+        with _as_file(baseline) as file:
+            shapes = _given(
+                model=store.MODEL, baseline=file, length=length, nose=nose, up=up, formats=formats
+            )
+            search = _given(budget=budget, workers=workers, seed=seed)
+            tables = _given(
+                space=shapes,
+                evaluator=evaluator,
+                objectives=objectives,
+                constraints=constraints,
+                search=search,
+            )
+            source = "Study.create"
+            Plan(Settings.parse(tables, source), Path(), source, space).carry_out(
+                Path(folder), progress=False
+            )
+        study = cls(folder)
+        summarise(study)
+        return study
+
+    @cached_property
+    def space(self) -> "DesignSpace":
+        from aerogen.workflows.models import load
+        from aerogen.workflows.study_setup import kind_settings
+
+        path = self.folder / store.MODEL
+        space = load(path)
+        self.manifest.confirm(self.folder, model=store.digest(path))
+        return space.configured(**kind_settings(self.manifest.shape, self.manifest.evaluator))
+
+    def run(
+        self,
+        function: "Function | None" = None,
+        *,
+        budget: int | None = None,
+        executor: Executor | None = None,
+        workers: int | None = None,
+        progress: bool = True,
+    ) -> Self:
+        """Evaluate pending trials and then new ones until there are `budget` in all, and write the report.
+
+        `function(trial)` returns the outputs, and defaults to the study's evaluator. `workers` trials run at
+        once: on `executor` or, if there is none and they are several, in processes of their own.
+        """
+        from aerogen.search.runner import run
+
+        function = function or self._evaluating()
+        tables = self.settings.model_dump()
+        tables["search"] |= _given(budget=budget)
+        if budget is not None:
+            self.settings = Settings.parse(tables, "Study.run")
+            self.settings.write(self.folder / store.SETTINGS)
+        run(self, function, executor=executor, workers=workers, progress=progress)
+        self.report()
+        return self
+
+    def report(self, path: PathLike | None = None) -> Path:
+        """Write the HTML report, by default as report.html in the folder."""
+        from aerogen.views.report import write_report
+
+        summarise(self)
+        path = self.folder / "report.html" if path is None else Path(path)
+        write_report(self, path)
+        return path
+
+    def _evaluating(self) -> "Function":
+        from aerogen.workflows.solvers import evaluator_from
+
+        _require_evaluator(self.settings, str(self.folder))
+        return partial(_evaluate, evaluator_from(self.settings.evaluator or {}))
+
+
+def init(study_file: PathLike, folder: PathLike, *, progress: bool = True) -> Study:
+    """Make a study's folder from its file, training the model if it asks for that, and evaluate nothing."""
+    from aerogen.workflows.study_setup import Plan
+
+    path = Path(study_file)
+    Plan(Settings.read(path), path.parent, str(path)).carry_out(Path(folder), progress=progress)
+    study = Study(folder)
+    summarise(study)
+    return study
+
+
+def optimise(study_file: PathLike, folder: PathLike, *, progress: bool = True) -> Study:
+    """Start or resume the study in a file, run it to its budget with its evaluator, and write the report."""
+    _require_evaluator(Settings.read(Path(study_file)), str(study_file))
+    return init(study_file, folder, progress=progress).run(progress=progress)
+
+
+def _require_evaluator(settings: Settings, source: str) -> None:
+    if settings.evaluator is None:
+        raise InputError(
+            f"{source} has no [evaluator] to run. Add one, or use your own solver: through `aerogen init`, "
+            "`ask` and `tell`, or as the function given to `Study.run`."
+        )
+
+
+def _evaluate(evaluator: "Evaluator", trial: Trial) -> dict[str, float]:
+    return evaluator(trial.shape)
+
+
+def _kind(manifest: store.Manifest) -> Kind:
+    from aerogen.workflows.kinds import kind_named
+    from aerogen.workflows.study_setup import kind_settings
+
+    return kind_named(manifest.kind).configured(**kind_settings(manifest.shape, manifest.evaluator))
+
+
+def _given(**settings: Any) -> dict[str, Any]:
+    return {name: value for name, value in settings.items() if value is not None}
+
+
+@contextmanager
+def _as_file(baseline: PathLike | Shape | Array | None) -> Iterator[str | None]:
+    if baseline is None or isinstance(baseline, str | os.PathLike):
+        yield None if baseline is None else os.fspath(baseline)
+        return
+    with TemporaryDirectory() as scratch:
+        path = Path(scratch) / "baseline.npy"
+        np.save(path, np.asarray(baseline))
+        yield str(path)

@@ -1,0 +1,204 @@
+"""From a study's settings to its folder: check everything, then bring in the model and the baseline."""
+
+import shutil
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from difflib import get_close_matches
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from aerogen.errors import InputError, unknown
+from aerogen.files import publishing
+from aerogen.models.methods import method_named
+from aerogen.search import folder as store
+from aerogen.search.folder import Manifest
+from aerogen.search.progress import say
+from aerogen.search.settings import Settings, SpaceTable, place
+from aerogen.shapes.kind import Kind, Shape
+from aerogen.workflows import kinds, models
+from aerogen.workflows.solvers import evaluator_from
+
+if TYPE_CHECKING:
+    from aerogen.space.design_space import DesignSpace
+
+
+def kind_settings(shape: Mapping[str, Any], evaluator: Mapping[str, Any] | None) -> dict[str, Any]:
+    """The study's own settings of its kind, and those that its evaluator implies."""
+    return {**shape, **({} if evaluator is None else evaluator_from(evaluator).shape_settings)}
+
+
+@dataclass(frozen=True)
+class Plan:
+    """Settings, with the folder that their paths start from and a name for them in errors."""
+
+    settings: Settings
+    base: Path
+    source: str
+    space: "DesignSpace | None" = None  # stands for [space] model
+
+    def carry_out(self, folder: Path, *, progress: bool) -> None:
+        """Make the folder, finish making it, or bring its changeable settings up to date."""
+        _refuse_other_content(folder)
+        space = self.space or self._model()
+        kind, units = self._checked_kind(space)
+        baseline = self._baseline(kind)
+        wanted = self._manifest(kind, units)
+        with store.lock(folder, "setup"):
+            if (folder / store.SETTINGS).exists():
+                _confirm(folder, wanted, space)
+            else:
+                self._fill(folder, wanted, space, baseline, progress=progress)
+            self._keep_settings(folder)
+
+    @contextmanager
+    def _at(self, *keys: str) -> Iterator[None]:
+        try:
+            yield
+        except InputError as error:
+            raise InputError(f"{place(self.source, *keys)}: {error}") from None
+
+    def _path(self, name: str) -> Path:
+        path = self.base / Path(name).expanduser()
+        if not path.exists():
+            nearby = [file.name for file in path.parent.iterdir()] if path.parent.is_dir() else []
+            hint = "".join(f" Did you mean {near!r}?" for near in get_close_matches(path.name, nearby, n=1))
+            raise InputError(f"{path} does not exist.{hint}")
+        return path
+
+    def _data(self) -> str | Path:
+        """A built-in set's name, or a path."""
+        name = str(self.settings.space.data)
+        if name in kinds.BUILT_IN:
+            return name
+        if not (self.base / name).exists() and get_close_matches(name, kinds.BUILT_IN, cutoff=0.8):
+            raise unknown("built-in set", name, kinds.BUILT_IN)
+        return self._path(name)
+
+    def _model(self) -> "DesignSpace | None":
+        with self._at("space", "model"):
+            return (
+                None
+                if self.settings.space.model is None
+                else models.load(self._path(self.settings.space.model))
+            )
+
+    def _checked_kind(self, space: "DesignSpace | None") -> tuple[Kind, dict[str, str]]:
+        """The study's kind, and the unit of every name that it and the evaluator give."""
+        table = self.settings.space
+        with self._at("space", "method"):
+            if table.method is not None:
+                method_named(table.method)
+        with self._at("space", "kind"):
+            if table.kind is not None:
+                kinds.kind_named(table.kind)
+        with self._at("space", "data"):
+            kind = kinds.kind_for(self._data(), table.kind) if space is None else space.kind
+        with self._at("evaluator"):
+            evaluator = None if self.settings.evaluator is None else evaluator_from(self.settings.evaluator)
+        with self._at("space"):
+            kind = kind.configured(**kind_settings(table.shape, self.settings.evaluator))
+            if evaluator is not None:
+                evaluator.check(kind)
+        for suffix in set(table.formats or ()) - set(kind.formats):
+            with self._at("space", "formats"):
+                raise unknown("format", suffix, kind.formats)
+        units = (evaluator.units if evaluator else {}) | kind.units
+        for section in ("objectives", "constraints"):
+            for name in getattr(self.settings, section):
+                self._check_name(section, name, units)
+        return kind, units
+
+    def _check_name(self, section: str, name: str, units: Mapping[str, str]) -> None:
+        if name in units:
+            return
+        if self.settings.evaluator is not None:
+            with self._at(section, name):
+                raise unknown("measure or output", name, units)
+        # With no evaluator, any name may be an output that will be told.
+        for near in get_close_matches(name, units, n=1, cutoff=0.85):
+            say(f"{place(self.source, section, name)}: taken as a solver's output. Did you mean {near!r}?")
+
+    def _baseline(self, kind: Kind) -> Shape | None:
+        if self.settings.space.baseline is None:
+            return None
+        with self._at("space", "baseline"):
+            path = self._path(self.settings.space.baseline)
+            shape = kind.from_array(np.load(path)) if path.suffix == ".npy" else kind.read(path)
+            shape.measures()
+        return shape
+
+    def _manifest(self, kind: Kind, units: dict[str, str]) -> Manifest:
+        table = self.settings.space
+        baseline = None if table.baseline is None else store.digest(self._path(table.baseline))
+        training = None
+        if table.data is not None:
+            data = self._data()
+            training = {"data": store.digest(data) if isinstance(data, Path) else data, **table.training}
+        return Manifest(kind.name, table.shape, self.settings.evaluator, baseline, training, None, units)
+
+    def _fill(
+        self,
+        folder: Path,
+        wanted: Manifest,
+        space: "DesignSpace | None",
+        baseline: Shape | None,
+        *,
+        progress: bool,
+    ) -> None:
+        """study.toml comes after all this, and marks the folder as complete."""
+        table, model = self.settings.space, folder / store.MODEL
+        if model.exists():
+            _confirm_model(folder, wanted, space)
+        wanted.write(folder)
+        if not model.exists() and space is None:
+            seed = self.settings.search.seed
+            space = models.train(self._data(), output=model, seed=seed, progress=progress, **table.training)
+        elif not model.exists() and space is not None:
+            space.save(model)
+        if baseline is not None:
+            anchor = models.load(model).anchored(baseline)
+            arrays = {"shape": np.asarray(baseline), "latent": anchor.latent, "residual": anchor.residual}
+            store.write_arrays(folder / store.ANCHOR, arrays)
+            with publishing(folder / _kept_name(table)) as draft:
+                shutil.copyfile(self._path(str(table.baseline)), draft)
+        (folder / store.TRIALS).mkdir(exist_ok=True)
+        replace(wanted, model=store.digest(model)).write(folder)
+
+    def _keep_settings(self, folder: Path) -> None:
+        """With paths inside the folder, so that it can be moved."""
+        table, path = self.settings.space, folder / store.SETTINGS
+        baseline = None if table.baseline is None else _kept_name(table)
+        local = SpaceTable(model=store.MODEL, baseline=baseline, formats=table.formats, **table.shape)
+        settings = self.settings.model_copy(update={"space": local})
+        if not path.exists() or not Path(self.source).is_file() or not path.samefile(self.source):
+            settings.write(path)
+
+
+def _kept_name(table: SpaceTable) -> str:
+    return f"baseline{Path(str(table.baseline)).suffix.lower()}"
+
+
+def _refuse_other_content(folder: Path) -> None:
+    if folder.is_file():
+        raise InputError(f"{folder} is a file. A study needs a new or empty folder.")
+    if (folder / store.MANIFEST).exists():
+        Manifest.read(folder)
+    elif any(folder.glob("[!.]*")):
+        raise InputError(f"{folder} is not empty, and holds no study. Choose a new or empty folder.")
+
+
+def _confirm(folder: Path, wanted: Manifest, space: "DesignSpace | None") -> None:
+    Manifest.read(folder).confirm(
+        folder, shape=wanted.shape, evaluator=wanted.evaluator, baseline=wanted.baseline
+    )
+    _confirm_model(folder, wanted, space)
+
+
+def _confirm_model(folder: Path, wanted: Manifest, space: "DesignSpace | None") -> None:
+    if space is None:
+        Manifest.read(folder).confirm(folder, training=wanted.training)
+    elif not np.array_equal(space.latents, models.load(folder / store.MODEL).latents):
+        raise store.changed(folder, "model")
