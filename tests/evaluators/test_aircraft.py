@@ -115,7 +115,7 @@ def test_a_zigzag_is_not_sweep(airliner, fly):
 
 def test_needle_tips_stall_and_buffet_early(airliner, fly):
     before, after = fly(airliner), fly(with_wing(airliner, chord=np.array([8.0, 4.1, 0.05])))
-    assert after["cl_max"] < 0.95 * before["cl_max"]
+    assert after["cl_max"] < 0.9 * before["cl_max"]
     assert after["buffet_load_factor"] < 0.9 * before["buffet_load_factor"]
 
 
@@ -149,6 +149,24 @@ def test_without_enough_tail_the_flaps_cannot_be_trimmed(airliner, fly, scale):
     tail = scale and airliner.tail.scaled(scale).shifted(35 * (1 - scale))
     result = fly(replace(airliner, tail=tail, wing=airliner.wing.shifted(1.0)))
     assert result["approach_speed"] > 1.1 * fly(airliner)["approach_speed"]
+
+
+def test_a_slender_tail_is_heavy(airliner, fly):
+    tail = airliner.tail
+    slender = replace(tail, y=tail.y * 2, chord=tail.chord / 2)
+    assert fly(replace(airliner, tail=slender))["tail_mass"] > 1.5 * fly(airliner)["tail_mass"]
+
+
+@pytest.mark.parametrize("change", [-0.5, 0.5])
+def test_neither_a_waist_nor_a_bulge_in_the_fuselage_pays(airliner, fly, change):
+    x = np.linspace(0, 37.6, 95)
+    radius = np.interp(x, airliner.fuselage.x, airliner.fuselage.half_width)
+    plain, shaped = (
+        fly(replace(airliner, fuselage=Body(x, radius + size * np.exp(-((x - 15) ** 2) / 4))))
+        for size in (0, change)
+    )
+    assert shaped["fuselage_mass"] >= 0.999 * plain["fuselage_mass"]
+    assert shaped["fuel_mass"] >= 0.999 * plain["fuel_mass"]
 
 
 def test_a_canard_lifts(airliner, fly):

@@ -31,7 +31,13 @@ def base_area(body: Body) -> float:
 
 
 def _skin(body: Body) -> Array:
-    return 2 * np.pi * _pairs(body.half_width) * np.hypot(np.diff(body.x), np.diff(body.half_width))
+    """Between each pair of stations. A waist is bridged: it saves neither structure nor drag."""
+    rising, falling = (
+        np.maximum.accumulate(body.half_width),
+        np.maximum.accumulate(body.half_width[::-1])[::-1],
+    )
+    radius = np.minimum(rising, falling)
+    return 2 * np.pi * _pairs(radius) * np.hypot(np.diff(body.x), np.diff(radius))
 
 
 def _pairs(values: Array) -> Array:

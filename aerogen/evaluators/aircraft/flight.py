@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cache
 
 GRAVITY = 9.80665
+SEA_LEVEL_DENSITY = 1.225
 
 
 @dataclass(frozen=True)

@@ -21,8 +21,11 @@ SHARPNESS = 16  # of the smooth maximum over the span
 
 
 def clean_lift(strips: Strips, loading: Loading, *, slat_lift: float = 0.0) -> float:
-    """The lift at the stall, with each section's falling as the cosine of its sweep (Raymer, chapter 12)."""
-    return _first_to_reach((SECTION_LIFT + slat_lift) * np.cos(strips.sweep), strips, loading)
+    """The lift at the stall, with each section's falling as the cosine of its sweep (Raymer, chapter 12).
+
+    Strips count by their width: a slender tip has little area, but its stall takes the aileron with it.
+    """
+    return _first_to_reach((SECTION_LIFT + slat_lift) * np.cos(strips.sweep), strips, loading, strips.width)
 
 
 def buffet_lift(strips: Strips, loading: Loading, settings: Settings) -> float:
@@ -30,7 +33,7 @@ def buffet_lift(strips: Strips, loading: Loading, settings: Settings) -> float:
     normal = np.cos(strips.sweep)
     critical = mach_crit_Korn(1.0, strips.thickness_ratio, np.degrees(strips.sweep), settings.korn_factor)
     divergence = 1 + (critical + DIVERGENCE_RISE - settings.mach) * 10 * normal**3
-    return _first_to_reach(np.clip(divergence, 0.2, SECTION_LIFT * normal), strips, loading)
+    return _first_to_reach(np.clip(divergence, 0.2, SECTION_LIFT * normal), strips, loading, strips.area)
 
 
 def landing_lift(
@@ -60,9 +63,8 @@ def landing_lift(
     return most
 
 
-def _first_to_reach(section_limit: Array, strips: Strips, loading: Loading) -> float:
-    """A smooth least, weighted by area, of the lifts at which each of the wing's strips reaches its limit."""
+def _first_to_reach(section_limit: Array, strips: Strips, loading: Loading, weights: Array) -> float:
+    """A smooth, weighted least of the lifts at which each strip reaches its limit."""
     rest, rate = loading.strips / strips.area
     nearness = np.maximum(rate, 0) / np.maximum(section_limit - rest, 0.01)
-    weights = strips.area * (strips.surface == WING)
     return float(np.average(nearness**SHARPNESS, weights=weights) ** (-1 / SHARPNESS))

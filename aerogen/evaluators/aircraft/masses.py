@@ -4,14 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from aerogen.evaluators.aircraft.bodies import skin_centre, volume_centre, wetted_area
+from aerogen.evaluators.aircraft.bodies import skin_centre, volume_centre
+from aerogen.evaluators.aircraft.flight import SEA_LEVEL_DENSITY
 from aerogen.evaluators.aircraft.settings import Settings
-from aerogen.evaluators.aircraft.wing_structure import WingStructure
-from aerogen.shapes.aircraft.airframe import Airframe, Body, Surface
+from aerogen.evaluators.aircraft.structure import Beam, body_mass, tail_mass, wing_mass
+from aerogen.shapes.aircraft.airframe import Airframe, Surface
 from aerogen.shapes.kind import Array
 
 GEAR_SHARE, SYSTEMS_SHARE = 0.04, 0.06  # of the take-off mass
-PRESSURISED = 1.08  # Torenbeek's factor on a fuselage's mass
 DIVE_MARGIN = 1.45  # dive speed over the cruise's, as equivalent airspeeds
 # Shares of the fuselage's length.
 CABIN_OFFSET = 0.02  # behind the centre of the fuselage's volume, since the nose holds no payload
@@ -42,22 +42,21 @@ class Masses:
 
 
 class MassModel:
-    def __init__(
-        self, airframe: Airframe, wing: WingStructure, centre_of_gravity: float, settings: Settings
-    ) -> None:
-        self._airframe, self._wing, self._centre, self._settings = airframe, wing, centre_of_gravity, settings
+    def __init__(self, airframe: Airframe, beam: Beam, centre_of_gravity: float, settings: Settings) -> None:
+        self._airframe, self._beam, self._centre, self._settings = airframe, beam, centre_of_gravity, settings
         flight, fuselage = settings.flight, airframe.fuselage
-        dive_speed = DIVE_MARGIN * flight.speed * np.sqrt(flight.density / 1.225)
-        parts = ((airframe.tail, 1.0), (airframe.canard, 1.0), (airframe.fin, 0.5))
+        dive_speed = DIVE_MARGIN * flight.speed * np.sqrt(flight.density / SEA_LEVEL_DENSITY)
+        parts = ((airframe.tail, 2), (airframe.canard, 2), (airframe.fin, 1))
         self._tails = [
-            (_tail_mass(part, sides, dive_speed), part.quarter_chord + 0.17 * part.mean_chord)
+            (tail_mass(part, dive_speed, sides=sides), _centre_of(part))
             for part, sides in parts
             if part is not None
         ]
         self._bodies = [
-            (count * _body_mass(body, dive_speed), skin_centre(body))
+            (count * body_mass(body, dive_speed), skin_centre(body))
             for count, body in [(1, fuselage), *((2, pod) for pod in airframe.pods)]
         ]
+        self._wing_area, self._wing_x = airframe.wing.area, _centre_of(airframe.wing)
         self._cabin_x = volume_centre(fuselage) + CABIN_OFFSET * fuselage.length
         self._engine_x = _engine_centre(airframe, settings)
 
@@ -80,8 +79,9 @@ class MassModel:
             (gear, self._centre),
         ]
         carried = sum(mass for mass, _ in parts)
-        wing = settings.wing_mass_factor * self._wing.mass(takeoff_mass=takeoff_mass, carried_mass=carried)
-        ballast, margin = self._balance(*np.transpose([*parts, (wing, self._wing.centre)]))
+        wing = wing_mass(self._beam, self._wing_area, takeoff_mass=takeoff_mass, carried_mass=carried)
+        wing *= settings.wing_mass_factor
+        ballast, margin = self._balance(*np.transpose([*parts, (wing, self._wing_x)]))
         tail, fuselage = (sum(mass for mass, _ in group) for group in (self._tails, self._bodies))
         return Masses(wing, tail, fuselage, engine, cabin + gear, ballast, settings.payload, margin)
 
@@ -96,18 +96,9 @@ class MassModel:
         return float(max(-margin, 0) * masses.sum() / max(arm, 0.01)), margin
 
 
-def _tail_mass(surface: Surface, share: float, dive_speed: float) -> float:
-    """Torenbeek, Synthesis of Subsonic Airplane Design, chapter 8, in SI. A fin is half of a `Surface`."""
-    area = share * surface.area
-    half_chord = surface.leading_edge + surface.chord / 2
-    sweep = np.arctan2(half_chord[-1] - half_chord[0], surface.y[-1])
-    return float(area * max(0.0582 * area**0.2 * dive_speed / np.sqrt(np.cos(sweep)) - 1.4, 3.0))
-
-
-def _body_mass(body: Body, dive_speed: float) -> float:
-    """Torenbeek, chapter 8. The tail's arm is taken as half the length, so that a short one saves nothing."""
-    slenderness = body.length / 2 / (2 * body.width)
-    return float(0.23 * PRESSURISED * np.sqrt(dive_speed * slenderness) * wetted_area(body) ** 1.2)
+def _centre_of(surface: Surface) -> float:
+    """At 40 % of the mean chord (Raymer, chapter 15)."""
+    return surface.quarter_chord + 0.15 * surface.mean_chord
 
 
 def _engine_centre(airframe: Airframe, settings: Settings) -> float:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from aerogen.evaluators.aircraft.flight import GRAVITY, Flight
+from aerogen.evaluators.aircraft.flight import GRAVITY, SEA_LEVEL_DENSITY, Flight
 
 PROPELLER_EFFICIENCY = 0.82
 CEILING_CLIMB = 1.5  # m/s still in hand at the cruise altitude
@@ -33,7 +33,7 @@ class EngineType:
         needed = GRAVITY * (1 / lift_to_drag + CEILING_CLIMB / flight.speed)
         if self.shaft_consumption is not None:
             needed *= flight.speed / PROPELLER_EFFICIENCY
-        available = self.rating * self.cruise_rating * (flight.density / 1.225) ** self.lapse
+        available = self.rating * self.cruise_rating * (flight.density / SEA_LEVEL_DENSITY) ** self.lapse
         return self.mass_share * takeoff_mass * max(1, needed / available)
 
 

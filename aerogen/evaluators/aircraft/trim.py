@@ -14,9 +14,9 @@ from aerogen.shapes.aircraft.airframe import Airframe, Body
 from aerogen.shapes.kind import Array
 
 WING, TAIL, CANARD = range(3)
-# What may be spent on trim, leaving some for manoeuvres: an adjustable tail's or canard's lift coefficient,
-# and the elevons' deflection in radians, less what the boundary layer takes from it.
-TAIL_LIFT, CANARD_LIFT, ELEVON_ANGLE = 0.65, 1.0, 0.25
+# What may be spent on trim, leaving some for manoeuvres: an adjustable tail's or canard's lift coefficient
+# on its exposed area, and the elevons' deflection in radians after the boundary layer's losses.
+TAIL_LIFT, CANARD_LIFT, ELEVON_ANGLE = 0.75, 1.1, 0.25
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,8 +111,9 @@ def _strongest_control(airframe: Airframe, strips: Strips) -> Control:
     ]
     for number, surface, most in ((TAIL, airframe.tail, TAIL_LIFT), (CANARD, airframe.canard, CANARD_LIFT)):
         if surface is not None:
-            incidence = np.outer(strips.surface == number, np.ones(CHORDWISE))
-            controls.append(Control(number, surface.quarter_chord, most * surface.area, incidence))
+            own = strips.surface == number
+            limit = most * float((strips.area * strips.exposed) @ own)
+            controls.append(Control(number, surface.quarter_chord, limit, np.outer(own, np.ones(CHORDWISE))))
     return max(controls, key=lambda control: control.limit * abs(control.x - wing.quarter_chord))
 
 
