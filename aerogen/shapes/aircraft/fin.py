@@ -4,22 +4,28 @@ import numpy as np
 
 from aerogen.shapes.aircraft.airframe import Airframe, Surface
 
-# Raymer, Aircraft Design, table 6.4: 0.02 for a sailplane, 0.04 for a light single, 0.09 for a jet transport.
-SPAN_OVER_LENGTH, VOLUME = (1.0, 1.35, 2.2), (0.08, 0.04, 0.02)
-LARGEST = 0.25  # of the wing's area, which a short arm would otherwise exceed
-ASPECT_RATIO, TAPER = 1.5, 0.4
+# Usual volume coefficients (Raymer, Aircraft Design, section 6.5): a jet, a light single and a sailplane.
+SPAN_OVER_LENGTH, VOLUME = (1.0, 1.35, 2.2), (0.075, 0.04, 0.02)
+LARGEST = 0.03  # the usual fin's area over the length squared, where a short arm would ask for more
+LARGEST_SHARE = 0.25  # any fin's area over the wing's
+SHORTEST_ARM = 0.25  # of the length, which keeps a tailless aircraft's fin finite
+TAIL_CONE = 0.04  # share of the length that is left behind the fin's root
+ASPECT_RATIO, TAPER = 1.6, 0.35
 
 
-def sized_fin(airframe: Airframe) -> Surface:
-    """A fin that ends with the fuselage, with the volume coefficient usual for the airframe's proportions."""
-    wing, end = airframe.wing, float(airframe.fuselage.x[-1])
-    length = airframe.fuselage.length
-    volume = np.interp(wing.span / length, SPAN_OVER_LENGTH, VOLUME)
-    arm = max(end - 0.1 * length - wing.quarter_chord, 0.1 * length)
-    area = min(volume * wing.area * wing.span / arm, LARGEST * wing.area, 0.045 * length**2)
-    height = np.sqrt(ASPECT_RATIO * area)
-    chord = 2 * area / height / (1 + TAPER) * np.array([1, TAPER])
-    sweep = np.radians(np.clip(wing.sweep_deg + 10, 20, 45))
-    quarter_chord = np.array([0, height * np.tan(sweep)])
-    leading_edge = quarter_chord - chord / 4
-    return Surface(np.array([0, height]), leading_edge + end - (leading_edge + chord).max(), chord, 0.10)
+def sized_fin(airframe: Airframe, volume: float | None = None) -> Surface:
+    """A fin whose area x arm is `volume` x wing area x span. Without one, the usual fin for the airframe."""
+    wing, length = airframe.wing, airframe.fuselage.length
+    largest = LARGEST_SHARE * wing.area
+    if volume is None:
+        volume = float(np.interp(wing.span / length, SPAN_OVER_LENGTH, VOLUME))
+        largest = min(largest, LARGEST * length**2)
+    slope = np.clip(np.tan(np.radians(wing.sweep_deg)) + 0.35, 0.4, 1.0)  # of the leading edge
+    root_end, arm = airframe.fuselage.x[-1] - TAIL_CONE * length, length / 2
+    for _ in range(6):  # a larger fin reaches further forward, which shortens its arm
+        area = min(volume * wing.area * wing.span / arm, largest)
+        height = np.array([0, np.sqrt(ASPECT_RATIO * area)])
+        chord = 2 * area / height[1] / (1 + TAPER) * np.array([1, TAPER])
+        fin = Surface(height, root_end - chord[0] + slope * height, chord)
+        arm = max(fin.quarter_chord - wing.quarter_chord, SHORTEST_ARM * length)
+    return fin

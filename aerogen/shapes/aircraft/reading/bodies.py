@@ -5,8 +5,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import ndimage
 
-from aerogen.shapes.aircraft.airframe import Airframe, Body, Surface
-from aerogen.shapes.aircraft.reading.view import View, X, Y, pieces
+from aerogen.shapes.aircraft.airframe import Airframe, Body
+from aerogen.shapes.aircraft.reading.cover import covered
+from aerogen.shapes.aircraft.reading.view import View, Y, pieces
 from aerogen.shapes.kind import Array
 
 STATIONS = np.array([0, 0.03, 0.1, 0.25, 0.5, 0.7, 0.85, 1])
@@ -14,8 +15,11 @@ NACELLE = np.array([0.8, 0.9, 0.97, 1, 1, 0.94, 0.82, 0.62])  # share of the wid
 POD = np.array([0.1, 0.45, 0.78, 0.98, 1, 0.95, 0.72, 0.15])
 LEAST_AREA = 6.0  # cells
 LEAST_NACELLE = 2.0  # cells wide: anything thinner is a missile or a probe
-LEAST_PUSHER = 3.5  # cells wide: behind the wing, anything thinner is a flap-track fairing
-TIP_ZONE = 0.82  # a body further out than this share of the span is a tank
+LEAST_PUSHER = 3.0  # cells wide: behind the wing, anything thinner is a flap-track fairing
+SHORTEST = 0.06  # share of the fuselage's length that shows of a pod or a rear engine
+SLENDER = 6.0  # length over width, above which a body is a boom or a missile
+TIP_ZONE = 0.85  # a body further out than this share of the span is a tank
+BURIED_ENGINES = 5.0  # below this aspect ratio, what lies along the fuselage is an intake or a fairing
 
 
 @dataclass(frozen=True)
@@ -25,72 +29,88 @@ class _Lump:
     y: float
     width: float
 
+    @property
+    def length(self) -> float:
+        return self.back - self.front
+
     def body(self, profile: Array) -> Body:
-        return Body(self.front + (self.back - self.front) * STATIONS, profile * self.width / 2, self.y)
+        return Body(self.front + self.length * STATIONS, profile * self.width / 2, self.y)
 
 
 def with_bodies(view: View, airframe: Airframe) -> Airframe:
     """`airframe` with the nacelles and pods that explain the rest of the view."""
+    nacelles, pods = [], []
+    for lump in _joined(_lumps(view.coverage - covered(airframe)), airframe):
+        if _is_engine(lump, airframe):
+            nacelles.append(_continued(lump, airframe).body(NACELLE))
+        elif _is_pod(lump, airframe):
+            pods.append(_continued(lump, airframe).body(POD))
+    return replace(airframe, nacelles=tuple(sorted(nacelles, key=lambda body: body.y)), pods=tuple(pods))
+
+
+def _edges(lump: _Lump, airframe: Airframe) -> tuple[float, float]:
+    """The wing's leading and trailing edges on the lump's axis."""
     wing = airframe.wing
-    nacelles: list[_Lump] = []
-    pods: list[_Lump] = []
-    for lump in sorted(_lumps(view.coverage - covered(airframe)), key=lambda lump: lump.front):
-        leading_edge, chord = (float(np.interp(lump.y, wing.y, v)) for v in (wing.leading_edge, wing.chord))
-        at_tip = lump.y > TIP_ZONE * wing.y[-1]
-        slack = 2 + lump.width / 2
-        if lump.front < leading_edge < lump.back + slack:
-            lump = replace(lump, back=max(lump.back, leading_edge + min(0.25 * chord, lump.width)))
-            beside = lump.y - lump.width / 2 < wing.y[1] - 0.5
-            (pods if at_tip or beside or lump.width < LEAST_NACELLE else nacelles).append(lump)
-        elif lump.front > leading_edge:
-            _place_behind(lump, airframe, nacelles, pods)
-    return replace(
-        airframe,
-        nacelles=tuple(lump.body(NACELLE) for lump in sorted(nacelles, key=lambda lump: lump.y)),
-        pods=tuple(lump.body(POD) for lump in pods),
-    )
+    front = float(np.interp(lump.y, wing.y, wing.leading_edge))
+    return front, front + float(np.interp(lump.y, wing.y, wing.chord))
 
 
-def _place_behind(lump: _Lump, airframe: Airframe, nacelles: list[_Lump], pods: list[_Lump]) -> None:
-    """Add a lump behind the wing: the end of a body that began ahead of it, an engine or a boom."""
-    wing, length = airframe.wing, lump.back - lump.front
-    leading_edge, chord = (float(np.interp(lump.y, wing.y, v)) for v in (wing.leading_edge, wing.chord))
-    on_wing = lump.front < leading_edge + chord + 2
-    slender = length > 6 * lump.width
-    for group in (nacelles, pods):
-        for index, ahead in enumerate(group):
-            if on_wing and abs(ahead.y - lump.y) < 2 and 0.6 < lump.width / ahead.width < 1.6:
-                if group is pods or not slender:
-                    group[index] = replace(ahead, back=max(ahead.back, lump.back))
-                    return
-    beside = lump.y - lump.width / 2 < wing.y[1] + 2
-    if on_wing and not beside and lump.width < LEAST_PUSHER and length < chord:
-        return
-    engine = lump.width > LEAST_PUSHER and not slender and lump.y < TIP_ZONE * wing.y[-1]
-    if on_wing:
-        lump = replace(lump, front=lump.front - min(0.5 * chord, lump.width if beside else chord))
-    if engine:
-        nacelles.append(lump)
-    elif on_wing:
-        pods.append(lump)
+def _on_wing(lump: _Lump, airframe: Airframe) -> bool:
+    front, back = _edges(lump, airframe)
+    return lump.back > front - 2 - lump.width / 2 and lump.front < back + 2
 
 
-def covered(airframe: Airframe) -> Array:
-    """The share of each cell under the airframe's top view."""
-    surfaces = (airframe.wing, airframe.tail, airframe.canard)
-    shares = [_under_surface(surface) for surface in surfaces if surface is not None]
-    shares += [_under_body(body) for body in (airframe.fuselage, *airframe.nacelles, *airframe.pods)]
-    return np.clip(np.max(shares, axis=0) + 0.5, 0, 1)
+def _beside_fuselage(lump: _Lump, airframe: Airframe) -> bool:
+    return lump.y - lump.width / 2 < airframe.fuselage.width / 2 + 3
 
 
-def _under_surface(surface: Surface) -> Array:
-    front, chord = np.interp(Y, surface.y, surface.leading_edge), np.interp(Y, surface.y, surface.chord)
-    return np.minimum(np.minimum(X - front, front + chord - X), surface.y[-1] - Y)
+def _joined(lumps: list[_Lump], airframe: Airframe) -> list[_Lump]:
+    """With the two ends of a body that passes under the wing made one. A boom stays apart from its engine."""
+    joined: list[_Lump] = []
+    for lump in sorted(lumps, key=lambda lump: lump.front):
+        for index, ahead in enumerate(joined):
+            in_line = abs(ahead.y - lump.y) < 2 and 0.5 < lump.width / ahead.width < 2
+            boom = lump.length > SLENDER * lump.width and _is_engine(ahead, airframe)
+            if in_line and not boom and _on_wing(ahead, airframe) and _on_wing(lump, airframe):
+                joined[index] = replace(ahead, back=max(ahead.back, lump.back))
+                break
+        else:
+            joined.append(lump)
+    return joined
 
 
-def _under_body(body: Body) -> Array:
-    along = np.minimum(X - body.x[0], body.x[-1] - X)
-    return np.minimum(np.interp(X, body.x, body.half_width) - np.abs(Y - body.y), along)
+def _is_engine(lump: _Lump, airframe: Airframe) -> bool:
+    wing, beside = airframe.wing, _beside_fuselage(lump, airframe)
+    if lump.y > TIP_ZONE * wing.y[-1] or (beside and wing.span**2 < BURIED_ENGINES * wing.area):
+        return False
+    if lump.front < _edges(lump, airframe)[0]:
+        return _on_wing(lump, airframe) and lump.width > (LEAST_PUSHER if beside else LEAST_NACELLE)
+    mounted = beside or _on_wing(lump, airframe)
+    shortest = max(lump.width, SHORTEST * airframe.fuselage.length)
+    return mounted and lump.width > LEAST_PUSHER and shortest < lump.length < SLENDER * lump.width
+
+
+def _is_pod(lump: _Lump, airframe: Airframe) -> bool:
+    """Short lumps are fairings or noise, and are dropped."""
+    front, back = _edges(lump, airframe)
+    long = lump.length > max(2 * lump.width, SHORTEST * airframe.fuselage.length)
+    fairing = lump.front > front and lump.length < back - front and lump.width < LEAST_PUSHER
+    return _on_wing(lump, airframe) and long and not fairing
+
+
+def _continued(lump: _Lump, airframe: Airframe) -> _Lump:
+    """The lump with the part that the wing hides, and that the tailplane hides of a boom."""
+    if not _on_wing(lump, airframe):
+        return lump
+    leading_edge, trailing_edge = _edges(lump, airframe)
+    hidden = min(0.3 * (trailing_edge - leading_edge), lump.width + 0.1 * lump.length)
+    front, back = min(lump.front, trailing_edge - hidden), max(lump.back, leading_edge + hidden)
+    tail = airframe.tail
+    if tail is not None and lump.y < tail.y[-1] + lump.width and lump.length > SLENDER * lump.width:
+        tail_edge, chord = (np.interp(lump.y, tail.y, values) for values in (tail.leading_edge, tail.chord))
+        if back > tail_edge - 2:
+            back = max(back, float(tail_edge + chord))
+    return replace(lump, front=front, back=back)
 
 
 def _lumps(left: Array) -> list[_Lump]:

@@ -2,21 +2,30 @@
 
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from aerogen.errors import ShapeError
 from aerogen.shapes.aircraft.airframe import Airframe
 from aerogen.shapes.aircraft.field import CELL, X
 from aerogen.shapes.aircraft.fin import sized_fin
 from aerogen.shapes.aircraft.reading.bodies import with_bodies
-from aerogen.shapes.aircraft.reading.fuselage import narrowed_under, read_fuselage
+from aerogen.shapes.aircraft.reading.checks import check_wing
+from aerogen.shapes.aircraft.reading.cover import covered
+from aerogen.shapes.aircraft.reading.fuselage import faired, read_fuselage
 from aerogen.shapes.aircraft.reading.stabilisers import read_canard, read_tail
 from aerogen.shapes.aircraft.reading.surface import read_surface
 from aerogen.shapes.aircraft.reading.view import View
 from aerogen.shapes.kind import Array
 
+LEAST_OVERLAP = 0.8
+# A top view shows no thickness. Slender wings are thin: Concorde's is 3 % and a fighter's 4 to 6 %.
+ASPECT_RATIOS, THICKNESS_RATIOS = (2.0, 4.0, 6.0), (0.04, 0.06, 0.12)
+STABILISER_THICKNESS = 0.10 / 0.12  # over the wing's
+
 
 @dataclass(frozen=True)
 class Reading:
-    """An airframe with a fuselage 1 long, and where that lies in the field's frame."""
+    """An airframe with a fuselage 1 long, and where that fuselage lies in the field's frame."""
 
     airframe: Airframe
     nose: float
@@ -24,15 +33,36 @@ class Reading:
 
 
 def read_airframe(field: Array) -> Reading:
-    view = View.of(field)
-    fuselage = read_fuselage(view)
-    wing = read_surface(view, fuselage.width / 2, thickness_ratio=0.12)
+    try:
+        airframe = _parts(View.of(field))
+    except ShapeError as error:
+        raise ShapeError(f"The outline is not an aeroplane seen from above: {error}.") from None
+    nose, length = float(airframe.fuselage.x[0]), airframe.fuselage.length
+    airframe = _with_heights(airframe.shifted(-nose).scaled(1 / length))
+    return Reading(airframe, float(X[0] + nose * CELL), length * CELL)
+
+
+def _parts(view: View) -> Airframe:
+    fuselage, side = read_fuselage(view)
+    wing = read_surface(view, side, fuselage.length)
     if wing is None:
-        raise ShapeError("the outline has no wing")
+        raise ShapeError("it is a body with no wing")
+    check_wing(view, Airframe(fuselage, wing))
     tail, canard = read_tail(view, fuselage, wing), read_canard(view, fuselage, wing)
-    if tail is not None:
-        fuselage = narrowed_under(fuselage, tail)
-    airframe = with_bodies(view, Airframe(fuselage, wing, tail, canard))
-    nose, length = float(fuselage.x[0]), fuselage.length
-    airframe = airframe.shifted(-nose).scaled(1 / length)
-    return Reading(replace(airframe, fin=sized_fin(airframe)), float(X[0] + nose * CELL), length * CELL)
+    airframe = with_bodies(view, Airframe(faired(fuselage, tail), wing, tail, canard))
+    seen, explained = view.coverage, covered(airframe)
+    overlap = np.minimum(seen, explained).sum() / np.maximum(seen, explained).sum()
+    if overlap < LEAST_OVERLAP:
+        raise ShapeError(f"a fuselage, a wing, a tail and engines account for only {overlap:.0%} of it")
+    return airframe
+
+
+def _with_heights(airframe: Airframe) -> Airframe:
+    """With the usual thickness and fin for an aircraft of these proportions."""
+    wing = airframe.wing
+    thickness = float(np.interp(wing.span**2 / wing.area, ASPECT_RATIOS, THICKNESS_RATIOS))
+    tail, canard, fin = (
+        part and replace(part, thickness_ratio=STABILISER_THICKNESS * thickness)
+        for part in (airframe.tail, airframe.canard, sized_fin(airframe))
+    )
+    return replace(airframe, wing=replace(wing, thickness_ratio=thickness), tail=tail, canard=canard, fin=fin)
