@@ -1,1 +1,48 @@
 """Aerodynamic design optimisation in a learned design space."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from aerogen.errors import AerogenError, EvaluationError, InputError, ShapeError
+
+if TYPE_CHECKING:
+    from aerogen.space.design_space import DesignSpace
+    from aerogen.workflows.analysis import analyse
+    from aerogen.workflows.data import prepare
+    from aerogen.workflows.models import load, train
+    from aerogen.workflows.studies import Study, init, optimise
+
+__all__ = [
+    "AerogenError",
+    "DesignSpace",
+    "EvaluationError",
+    "InputError",
+    "ShapeError",
+    "Study",
+    "analyse",
+    "init",
+    "load",
+    "optimise",
+    "prepare",
+    "train",
+]
+
+# Imported on first use: torch takes seconds to load, and telling a study a result does not need it.
+_HOMES = {
+    "space.design_space": ["DesignSpace"],
+    "workflows.analysis": ["analyse"],
+    "workflows.data": ["prepare"],
+    "workflows.models": ["load", "train"],
+    "workflows.studies": ["Study", "init", "optimise"],
+}
+
+
+def __getattr__(name: str) -> Any:
+    for module, names in _HOMES.items():
+        if name in names:
+            return getattr(import_module(f"aerogen.{module}"), name)
+    raise AttributeError(f"module 'aerogen' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

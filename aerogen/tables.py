@@ -26,7 +26,9 @@ def read_table(path: Path) -> dict[int, list[str]]:
     except OSError as error:
         raise InputError(f"{path} cannot be read: {error.strerror}.") from error
     # Commas come last: beside semicolons or tabs they are decimal marks.
-    delimiter = next((mark for mark in "\t;" if 2 * sum(mark in line for line in lines) > sum(map(bool, lines))), ",")
+    delimiter = next(
+        (mark for mark in "\t;" if 2 * sum(mark in line for line in lines) > sum(map(bool, lines))), ","
+    )
     reader = csv.reader(lines, delimiter=delimiter)
     return {reader.line_num: [cell.strip() for cell in row] for row in reader if "".join(row).strip()}
 

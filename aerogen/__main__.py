@@ -1,0 +1,4 @@
+from aerogen.cli.main import main
+
+if __name__ == "__main__":
+    main()

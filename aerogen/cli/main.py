@@ -1,0 +1,43 @@
+"""The `aerogen` command, and how it ends: 0, 2 for bad input, and 1 for any other failure."""
+
+import sys
+
+from typer import Typer
+
+from aerogen.cli import spaces, studies
+from aerogen.errors import AerogenError, InputError
+
+app = Typer(
+    help="Learn a design space from shapes, and find better designs in it.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for command in (
+    spaces.train,
+    spaces.sample,
+    spaces.encode,
+    spaces.decode,
+    spaces.interpolate,
+    spaces.analyse,
+    spaces.prepare,
+    studies.optimise,
+    studies.init,
+    studies.ask,
+    studies.tell,
+    studies.status,
+    studies.report,
+):
+    app.command()(command)
+app.command("optimize", hidden=True)(studies.optimise)
+app.command("analyze", hidden=True)(spaces.analyse)
+
+
+def main() -> None:
+    try:
+        app(prog_name="aerogen")
+    except (AerogenError, OSError) as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(2 if isinstance(error, InputError) else 1)

@@ -1,0 +1,33 @@
+"""Arguments and options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+Model = Annotated[Path, Argument(metavar="MODEL.h5", help="A trained design space.")]
+Data = Annotated[
+    str, Argument(help="A folder of shapes, a prepared .h5 set, or the built-in set 'aircraft'.")
+]
+StudyFile = Annotated[Path, Argument(metavar="STUDY.toml", help="The study file.")]
+StudyFolder = Annotated[Path, Argument(metavar="DIR", help="The study's folder.")]
+
+Folder = Annotated[
+    Path | None, Option("-o", "--output", help="The folder to write. Default: named after the input.")
+]
+File = Annotated[
+    Path | None, Option("-o", "--output", help="The .h5 file to write. Default: named after the input.")
+]
+KindName = Annotated[str | None, Option("--kind", help="The kind of shape. Default: from the files.")]
+Seed = Annotated[int, Option(min=0, help="Seed of the random numbers.")]
+Json = Annotated[bool, Option("--json", help="Print one JSON document.")]
+Formats = Annotated[
+    list[str] | None,
+    Option("--format", help="A file to write for each shape: png, stl or json. Repeat for more."),
+]
+Length = Annotated[float | None, Option(help="The fuselage's length in metres, which sets the scale.")]
+Nose = Annotated[
+    str | None,
+    Option(help="Where the nose points: +x to -z in a mesh; up, down, left or right in a picture."),
+]
+Up = Annotated[str | None, Option(help="Which way is up in a mesh: +x to -z.")]

@@ -1,0 +1,171 @@
+"""Commands that make and use a design space."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Option
+
+import aerogen
+from aerogen.cli import options
+from aerogen.cli.printing import show, table
+
+if TYPE_CHECKING:
+    from aerogen.space.design_space import DesignSpace
+
+
+def train(
+    data: options.Data,
+    output: options.File = None,
+    kind: options.KindName = None,
+    method: Annotated[str | None, Option(help="The training method. Default: sa-einfovae.")] = None,
+    latent: Annotated[int | None, Option(help="The number of latents. Default: 16 for aircraft.")] = None,
+    epochs: Annotated[int | None, Option(help="Passes over the data. Default: set by the kind.")] = None,
+    device: Annotated[
+        str | None, Option(help="cuda, cuda:N, mps or cpu. Default: the first present.")
+    ] = None,
+    seed: options.Seed = 0,
+    nose: options.Nose = None,
+    up: options.Up = None,
+    json: options.Json = False,
+) -> None:
+    """Learn a design space from shapes. Run it again to resume."""
+    output = output or Path(f"{_stem(data)}-model.h5")
+    space = aerogen.train(
+        data,
+        output=output,
+        kind=kind,
+        method=method,
+        latent=latent,
+        epochs=epochs,
+        seed=seed,
+        device=device,
+        nose=nose,
+        up=up,
+    )
+    summary = {name: value for name, value in space.training.items() if name != "log"}
+    show(
+        {"model": str(output), **summary},
+        table([{"model": str(output)} | {name: summary[name] for name in summary if name.endswith("error")}]),
+        as_json=json,
+    )
+
+
+def prepare(
+    data: options.Data,
+    output: options.File = None,
+    kind: options.KindName = None,
+    nose: options.Nose = None,
+    up: options.Up = None,
+    json: options.Json = False,
+) -> None:
+    """Read shapes once into an HDF5 set, to train from on any machine."""
+    path = aerogen.prepare(data, output or f"{_stem(data)}-set.h5", kind=kind, nose=nose, up=up)
+    show({"data": str(path)}, f"Wrote {path}.", as_json=json)
+
+
+def sample(
+    model: options.Model,
+    count: Annotated[int, Option("-n", "--count", help="How many designs.")] = 20,
+    output: options.Folder = None,
+    seed: options.Seed = 0,
+    formats: options.Formats = None,
+    length: options.Length = None,
+    json: options.Json = False,
+) -> None:
+    """Draw new designs, like the ones that the model learned from."""
+    from aerogen.workflows import designs
+
+    folder = output or Path(f"{model.stem}-samples")
+    rows = designs.sample(_load(model, length=length), folder, count=count, seed=seed, formats=formats or ())
+    show(rows, _written(rows, folder), as_json=json)
+
+
+def encode(
+    model: options.Model,
+    files: Annotated[list[Path], Argument(metavar="FILE...", help="The shapes.")],
+    output: Annotated[Path | None, Option("-o", "--output", help="A folder for the reconstructions.")] = None,
+    refine: Annotated[bool, Option(help="Improve the encoder's guess by gradient steps.")] = True,
+    formats: options.Formats = None,
+    length: options.Length = None,
+    nose: options.Nose = None,
+    up: options.Up = None,
+    json: options.Json = False,
+) -> None:
+    """Find shapes' latents, and how closely they fit."""
+    from aerogen.workflows import designs
+
+    space = _load(model, length=length, nose=nose, up=up)
+    rows = designs.encode(space, files, output, refine=refine, formats=formats or ())
+    show(rows, table(rows), as_json=json)
+
+
+def decode(
+    model: options.Model,
+    latents: Annotated[Path, Argument(metavar="LATENTS.csv", help="A row for each design: z0, z1, ...")],
+    output: options.Folder = None,
+    formats: options.Formats = None,
+    length: options.Length = None,
+    json: options.Json = False,
+) -> None:
+    """Turn latents into designs."""
+    from aerogen.workflows import designs
+
+    folder = output or Path(f"{latents.stem}-designs")
+    rows = designs.decode(_load(model, length=length), latents, folder, formats=formats or ())
+    show(rows, _written(rows, folder), as_json=json)
+
+
+def interpolate(
+    model: options.Model,
+    start: Annotated[str, Argument(metavar="A", help="A file, or the name of a training shape.")],
+    end: Annotated[str, Argument(metavar="B", help="The same, for the other end.")],
+    output: options.Folder = None,
+    steps: Annotated[int, Option(help="Frames, with both ends.")] = 9,
+    path: Annotated[str, Option(help="geodesic or linear.")] = "geodesic",
+    formats: options.Formats = None,
+    length: options.Length = None,
+    nose: options.Nose = None,
+    up: options.Up = None,
+    json: options.Json = False,
+) -> None:
+    """Morph one design into another."""
+    from aerogen.workflows import designs
+
+    folder = output or Path(f"{_stem(start)}-to-{_stem(end)}")
+    space = _load(model, length=length, nose=nose, up=up)
+    result = designs.interpolate(space, start, end, folder, steps=steps, path=path, formats=formats or ())
+    state = "" if result["converged"] else " It did not converge, so a shorter one may exist."
+    text = f"A {path} path of length {result['length']:.3g}.{state}\n{_written(result['frames'], folder)}"
+    show(result, text, as_json=json)
+
+
+def analyse(
+    file: Annotated[Path, Argument(metavar="FILE", help="The shape.")],
+    study: Annotated[Path | None, Option(help="A study file, whose evaluator is run on the shape.")] = None,
+    length: options.Length = None,
+    nose: options.Nose = None,
+    up: options.Up = None,
+    json: options.Json = False,
+) -> None:
+    """Measure a shape and, with a study, evaluate it."""
+    analysis = aerogen.analyse(file, study=study, length=length, nose=nose, up=up)
+    rows = [
+        {"name": name, "value": value, "unit": analysis.units[name]}
+        for name, value in analysis.values.items()
+    ]
+    show(analysis.values, table(rows, header=False), as_json=json)
+
+
+def _load(model: Path, **settings: Any) -> "DesignSpace":
+    return aerogen.load(model).configured(
+        **{name: value for name, value in settings.items() if value is not None}
+    )
+
+
+def _stem(name: str) -> str:
+    return Path(name).resolve().stem
+
+
+def _written(rows: list[dict[str, Any]], folder: Path) -> str:
+    faults = [f"{row['name']} is not a valid design: {row['fault']}" for row in rows if "fault" in row]
+    return "\n".join([*faults, f"Wrote {len(rows)} designs to {folder}."])

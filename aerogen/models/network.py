@@ -1,0 +1,54 @@
+"""What the training loop and a design space need from a network. b is the batch, and l the latents."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from itertools import pairwise
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+
+class Network(nn.Module, ABC):
+    """An encoder and a decoder. `type(network)(**network.settings)` builds another like it."""
+
+    def __init__(self, **settings: Any) -> None:
+        super().__init__()
+        self.settings = settings
+
+    @property
+    def latent(self) -> int:
+        return int(self.settings["latent"])
+
+    @property
+    def device(self) -> torch.device:
+        return next(self.parameters()).device
+
+    @abstractmethod
+    def start_from(self, shapes: Tensor) -> None:
+        """Set what is better taken from a sample of the data than learned."""
+
+    @abstractmethod
+    def encode(self, shapes: Tensor) -> tuple[Tensor, Tensor]:
+        """The (b, l) mean and log variance of each shape's latents."""
+
+    @abstractmethod
+    def decode(self, latents: Tensor) -> Tensor:
+        """(b, ...) shapes."""
+
+    @abstractmethod
+    def training_error(self, latents: Tensor, shapes: Tensor, generator: torch.Generator) -> Tensor:
+        """(b,) the loss's reconstruction term. It reads no value, so that a CUDA graph can capture it."""
+
+    @abstractmethod
+    def fitting_error(self, latents: Tensor, shapes: Tensor, progress: float) -> Tensor:
+        """(b,) what refining a latent minimises, as `progress` goes from 0 to 1."""
+
+    @abstractmethod
+    def metric_map(self) -> Callable[[Tensor], Tensor]:
+        """A map from (b, l) latents to (b, f) coordinates in which a change of shape has its Euclidean length."""
+
+
+def perceptron(*widths: int) -> nn.Sequential:
+    """Dense layers, each followed by a smooth activation so that geodesics are smooth."""
+    return nn.Sequential(*(part for pair in pairwise(widths) for part in (nn.Linear(*pair), nn.SiLU())))

@@ -1,0 +1,21 @@
+"""Reproducing a user's own shape exactly, by carrying along what the decoder misses of it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from aerogen.shapes.kind import Array
+
+# A residual belongs to the edges where it was measured, and would leave ghosts once they have moved away.
+_REACH = 3.0  # in sizes of the residual
+
+
+@dataclass(frozen=True, eq=False)
+class Anchor:
+    latent: Array
+    residual: Array  # the shape, less its reconstruction
+
+    def added_to(self, decoded: Array, reconstruction: Array) -> Array:
+        """(n, ...) decoded shapes with the residual, which fades as they depart from its reconstruction."""
+        moved = np.square(decoded - reconstruction).sum(axis=tuple(range(1, decoded.ndim)), keepdims=True)
+        return decoded + np.exp(-moved / (_REACH**2 * np.square(self.residual).sum() + 1e-12)) * self.residual

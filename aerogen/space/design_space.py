@@ -1,0 +1,186 @@
+"""A learned design space: shapes to latents and back. n is shapes, and l latents."""
+
+import os
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import ArrayLike
+from torch import Tensor
+
+from aerogen.errors import AerogenError, InputError, ShapeError, unknown
+from aerogen.files import PathLike
+from aerogen.models.network import Network
+from aerogen.shapes.kind import Array, Kind, Shape
+from aerogen.space import geodesic, model_file
+from aerogen.space.anchor import Anchor
+from aerogen.space.density import Density
+from aerogen.space.morph import PATHS, Morph, frames
+from aerogen.space.refinement import refined
+
+Source = PathLike | Shape | Array | Tensor
+_BATCH = 64
+_MAX_DRAWS = 20  # for each valid sample
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class DesignSpace:
+    kind: Kind
+    network: Network
+    density: Density
+    names: tuple[str, ...]  # of the shapes that it was learned from
+    latents: Array  # (n, l) of those shapes
+    training: dict[str, Any] = field(default_factory=dict)  # the run's settings, held-out errors and log
+
+    def __post_init__(self) -> None:
+        self.network.eval().requires_grad_(False)
+
+    def __repr__(self) -> str:
+        return f"<DesignSpace of {len(self.names)} {self.kind.name} shapes in {self.latent} latents>"
+
+    @property
+    def latent(self) -> int:
+        return self.network.latent
+
+    def configured(self, **settings: Any) -> "DesignSpace":
+        """The same space with other settings for its shapes, such as an aircraft's `length`."""
+        return replace(self, kind=self.kind.configured(**settings))
+
+    def save(self, path: PathLike) -> None:
+        model_file.write(
+            Path(path), self.kind.name, self.network, self.density, self.names, self.latents, self.training
+        )
+
+    def read(self, source: Source) -> Shape:
+        """A file, an array or a shape, as a shape of this space."""
+        if isinstance(source, str | os.PathLike):
+            return self.kind.read(Path(source))
+        return self.kind.from_array(_as_array(source))
+
+    def encode(self, sources: Source | Iterable[Source], *, refine: bool = True) -> Array:
+        """(n, l) latents. Refining takes gradient steps from the encoder's guess, and fits much more closely."""
+        arrays = [np.asarray(self.read(source)) for source in self._listed(sources)]
+        return encode_arrays(self.network, np.array(arrays), refine=refine)
+
+    def decode(self, latents: ArrayLike, *, anchor: Anchor | None = None) -> list[Shape]:
+        """The shapes at (n, l) latents. With an anchor, its own latent gives its shape exactly."""
+        arrays = self.decode_arrays(latents)
+        if anchor is not None:
+            arrays = anchor.added_to(arrays, self.decode_arrays(anchor.latent))
+        return [self.kind.from_array(array) for array in arrays]
+
+    def decode_arrays(self, latents: ArrayLike) -> Array:
+        points = np.atleast_2d(_as_array(latents))
+        if points.ndim != 2 or points.shape[1] != self.latent:
+            raise InputError(
+                f"This model has {self.latent} latents, so it cannot decode an array of {points.shape}."
+            )
+        if not np.isfinite(points).all():
+            raise InputError("The latents hold NaN or infinity.")
+        return _in_batches(self.network.decode, points, self.network.device)
+
+    def anchored(self, source: Source) -> Anchor:
+        array = np.asarray(self.read(source))
+        latent = self.encode([array])[0]
+        return Anchor(latent, array - self.decode_arrays(latent)[0])
+
+    def fit_error(self, sources: Source | Iterable[Source], latents: ArrayLike) -> Array:
+        """(n,) how far each shape is from its decoded latent; for aircraft, 1 - IoU."""
+        arrays = np.array([np.asarray(self.read(source)) for source in self._listed(sources)])
+        return self.kind.fit_error(arrays, self.decode_arrays(latents))
+
+    def sample(self, count: int, *, seed: int = 0) -> list[Shape]:
+        """New designs, like the data."""
+        return self.decode(self.sample_latents(count, seed=seed))
+
+    def sample_latents(self, count: int, *, seed: int = 0) -> Array:
+        """(count, l) draws from the density, less any that are not valid designs."""
+        if count < 1:
+            raise InputError(f"The number of samples must be at least 1, not {count}.")
+        rng = np.random.default_rng(seed)
+        kept: list[Array] = []
+        for _ in range(_MAX_DRAWS * count // _BATCH + _MAX_DRAWS):
+            draws = self.density.sample(_BATCH, rng)
+            for latent, shape in zip(draws, self.decode(draws), strict=True):
+                kept += [latent] * _is_valid(shape)
+                if len(kept) == count:
+                    return np.array(kept)
+        raise AerogenError(
+            f"Few of this model's samples are valid {self.kind.name} designs. Train it for longer."
+        )
+
+    def interpolate(self, start: Source, end: Source, *, steps: int = 9, path: str = "geodesic") -> Morph:
+        """`steps` frames from one shape to another, both included. An end may be a name from `names`."""
+        if path not in PATHS:
+            raise unknown("path", path, PATHS)
+        if steps < 2:
+            raise InputError(f"A path needs at least 2 steps, for its ends, not {steps}.")
+        latents, residuals = self._ends([start, end])
+        first, last = torch.tensor(latents, dtype=torch.float32, device=self.network.device)
+        metric_map = self.network.metric_map()
+        points, converged = geodesic.straight_line(first, last), True
+        if path == "geodesic":
+            points, converged = geodesic.geodesic(first, last, metric_map, self.density)
+        latents, arrays = frames(
+            points.cpu().numpy(), residuals, self.decode_arrays, steps=steps, even=path == "geodesic"
+        )
+        shapes = [self.kind.from_array(array) for array in arrays]
+        return Morph(shapes, latents, geodesic.length(points, metric_map), converged)
+
+    def _ends(self, ends: list[Source]) -> tuple[Array, Array]:
+        """Each end's latent and residual. A named end is the model's own reconstruction, which has none."""
+        arrays = np.array([self._named(end) if _is_name(end) else np.asarray(self.read(end)) for end in ends])
+        latents = self.encode(arrays)
+        return latents, arrays - self.decode_arrays(latents)
+
+    def _named(self, name: Any) -> Array:
+        if name not in self.names:
+            raise InputError(
+                f"{name!r} is neither a file nor the name of a shape that this model learned from."
+            )
+        return self.decode_arrays(self.latents[self.names.index(name)])[0]
+
+    def _listed(self, sources: Any) -> list[Source]:
+        """A lone shape as a list of one."""
+        if hasattr(sources, "__array__"):
+            array = _as_array(sources)
+            return list(array) if array.ndim > len(self.network.settings["shape"]) else [array]
+        listed = [sources] if isinstance(sources, str | os.PathLike) else list(sources)
+        if not listed:
+            raise InputError("No shapes were given.")
+        return listed
+
+
+def encode_arrays(network: Network, arrays: Array, *, refine: bool) -> Array:
+    def encode(shapes: Tensor) -> Tensor:
+        guesses = network.encode(shapes)[0]
+        return refined(network, shapes, guesses) if refine else guesses
+
+    return _in_batches(encode, arrays, network.device).astype(float)
+
+
+@torch.no_grad()
+def _in_batches(function: Callable[[Tensor], Tensor], inputs: Array, device: torch.device) -> Array:
+    batches = (inputs[first : first + _BATCH] for first in range(0, max(len(inputs), 1), _BATCH))
+    return np.concatenate(
+        [function(torch.from_numpy(batch.astype(np.float32)).to(device)).cpu().numpy() for batch in batches]
+    )
+
+
+def _as_array(values: Any) -> Array:
+    return np.asarray(values.detach().cpu() if isinstance(values, Tensor) else values)
+
+
+def _is_name(source: Source) -> bool:
+    return isinstance(source, str) and not Path(source).exists()
+
+
+def _is_valid(shape: Shape) -> bool:
+    try:
+        shape.measures()
+    except ShapeError:
+        return False
+    return True

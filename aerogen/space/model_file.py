@@ -1,0 +1,59 @@
+"""The HDF5 file of a design space. It holds arrays and JSON, so opening one never runs code."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import fields
+from pathlib import Path
+from typing import Any
+
+import h5py
+import torch
+
+from aerogen import hdf5
+from aerogen.models.network import Network
+from aerogen.models.warped_template import WarpedTemplate
+from aerogen.shapes.kind import Array
+from aerogen.space.density import Density
+
+VERSION = 1
+_NETWORKS: dict[str, type[Network]] = {"warped-template": WarpedTemplate}
+
+
+def write(
+    path: Path,
+    kind: str,
+    network: Network,
+    density: Density,
+    names: Sequence[str],
+    latents: Array,
+    training: dict[str, Any],
+) -> None:
+    with hdf5.writing(path, "model", VERSION) as file:
+        file.attrs["kind"] = kind
+        file.attrs["network"] = next(name for name, cls in _NETWORKS.items() if isinstance(network, cls))
+        file.attrs["network_settings"] = json.dumps(network.settings)
+        for name, weight in network.state_dict().items():
+            file.create_dataset(f"weights/{name}", data=weight.cpu().numpy(), fletcher32=True)
+        for part in fields(density):
+            file[f"density/{part.name}"] = getattr(density, part.name)
+        file.create_dataset("names", data=list(names), dtype=h5py.string_dtype())
+        file["latents"] = latents
+        file["training"] = json.dumps(training)
+
+
+def read(path: Path) -> tuple[str, Network, Density, tuple[str, ...], Array, dict[str, Any]]:
+    """What `write` was given, with the network on the CPU."""
+    with hdf5.reading(path, "model", VERSION) as file:
+        with torch.random.fork_rng(devices=[]):
+            network = _NETWORKS[file.attrs["network"]](**json.loads(file.attrs["network_settings"]))
+        network.load_state_dict({name: torch.tensor(weight[()]) for name, weight in file["weights"].items()})
+        density = Density(**{name: part[()] for name, part in file["density"].items()})
+        names = tuple(file["names"].asstr()[()])
+        return (
+            file.attrs["kind"],
+            network,
+            density,
+            names,
+            file["latents"][()],
+            json.loads(file["training"][()]),
+        )
