@@ -59,6 +59,10 @@ class Surface:
         return float(2 * np.trapezoid(self.chord, self.y))
 
     @property
+    def aspect_ratio(self) -> float:
+        return self.span**2 / self.area
+
+    @property
     def mean_chord(self) -> float:
         """The mean aerodynamic chord."""
         return self._area_mean(self.chord)

@@ -7,10 +7,10 @@ import numpy as np
 from aerogen.shapes.aircraft.airframe import Airframe, Surface
 
 WALL = 0.065  # share of the fuselage's width taken by frames and trim: 3.70 m is left of 3.95 m
-NARROWEST_CABIN = 0.6  # share of the full width at which seats end in the nose and the tail cone
+NARROWEST_CABIN = 0.55  # share of the full width at which seats end in the nose and the tail cone
 SEAT = 0.5  # m, the least width that seats anyone
-COCKPIT = 1.1  # fuselage widths from the nose to the cockpit's bulkhead
-TAIL_CONE = 1.6  # fuselage widths from the pressure bulkhead to the end
+COCKPIT = 1.0  # fuselage widths from the nose to the cockpit's bulkhead
+TAIL_CONE = 1.3  # fuselage widths from the pressure bulkhead to the end
 FULL_WIDTH = 0.3  # share of the length over which a width must hold, or it is a bulge
 TANK_SPAN = 0.85  # share of the span that holds fuel
 TANK_SECTION = 0.45 * 0.9  # spars at 15 and 60 % of the chord; mean depth between them over the thickness
@@ -57,7 +57,7 @@ def _area(surface: Surface | None) -> float:
 
 # name: (unit, measure). Those with a unit in metres need a length.
 _MEASURES: dict[str, tuple[str, Callable[[Airframe], float]]] = {
-    "aspect_ratio": ("", lambda a: a.wing.span**2 / a.wing.area),
+    "aspect_ratio": ("", lambda a: a.wing.aspect_ratio),
     "sweep_deg": ("deg", lambda a: a.wing.sweep_deg),
     "taper": ("", lambda a: a.wing.taper),
     "tail_volume": ("", tail_volume),

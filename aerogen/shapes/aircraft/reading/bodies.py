@@ -81,7 +81,7 @@ def _joined(lumps: list[_Lump], airframe: Airframe) -> list[_Lump]:
 
 def _is_engine(lump: _Lump, airframe: Airframe) -> bool:
     wing, beside = airframe.wing, _beside_fuselage(lump, airframe)
-    if lump.y > TIP_ZONE * wing.y[-1] or (beside and wing.span**2 < BURIED_ENGINES * wing.area):
+    if lump.y > TIP_ZONE * wing.y[-1] or (beside and wing.aspect_ratio < BURIED_ENGINES):
         return False
     if lump.front < _edges(lump, airframe)[0]:
         return _on_wing(lump, airframe) and lump.width > (LEAST_PUSHER if beside else LEAST_NACELLE)

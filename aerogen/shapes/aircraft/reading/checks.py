@@ -3,30 +3,55 @@
 import numpy as np
 
 from aerogen.errors import ShapeError
-from aerogen.shapes.aircraft.airframe import Airframe
+from aerogen.shapes.aircraft.airframe import Airframe, Body, Surface
+from aerogen.shapes.aircraft.reading.cover import covered
 from aerogen.shapes.aircraft.reading.view import View, X
 
-# Each limit is well outside what has flown; a comment gives the nearest that has.
+# Each limit lies outside what has flown; a comment gives the nearest that has.
 LEAST_SPAN = 0.25  # over length: the X-3 has 0.34
 LEAST_ASPECT_RATIO = 1.2  # Concorde has 1.7
 LEAST_CHORD = 0.05  # mean, over length: a Dash 8-400 has 0.07, and a rotor blade 0.04
 WING_POSITIONS = (0.14, 0.85)  # of the quarter chord along the length
-FULLEST = 0.72  # share of its bounding box that a stubby shape fills: a delta fills half, and a disc 0.79
+MOST_FORWARD_SWEEP_DEG = 45  # the X-29 has 34
+STUBBY = 3.5  # aspect ratio below which a wing cannot be a plank, nor carry its tail on booms
+FULLEST = 0.7  # share of its bounding box that a stubby shape fills: a delta fills half, and a disc 0.79
+LONGEST_GAP = 0.04  # share of the length that may be missing from the centreline
+MOST_AHEAD = 0.03  # share of the area that may lie ahead of the nose
+LEAST_OVERLAP = 0.8
 
 
-def check_wing(view: View, airframe: Airframe) -> None:
-    """Raises `ShapeError` unless the airframe's wing is one that could carry it."""
-    wing, fuselage = airframe.wing, airframe.fuselage
-    aspect_ratio = wing.span**2 / wing.area
+def check_body(view: View, fuselage: Body, wing: Surface) -> None:
+    """Raises `ShapeError` unless a body runs along the centreline from the nose through the wing."""
+    x, missing = X[:, 0], view.depth[:, 0] <= 0
+    missing &= (x > fuselage.x[0]) & (x < fuselage.x[-1])
+    ahead = x < wing.leading_edge[1] + wing.chord[1] / 2
+    on_booms = wing.aspect_ratio > STUBBY
+    if np.count_nonzero(missing & (ahead | (not on_booms))) > LONGEST_GAP * fuselage.length:
+        raise ShapeError("no fuselage runs along its centreline")
+    if view.coverage[x < fuselage.x[0] - 1].sum() > MOST_AHEAD * view.coverage.sum():
+        raise ShapeError("it has no nose on its centreline")
+
+
+def check_wing(view: View, fuselage: Body, wing: Surface) -> None:
+    """Raises `ShapeError` unless the wing is one that could carry the body."""
     if wing.span < LEAST_SPAN * fuselage.length:
         raise ShapeError("it is a body with no wing")
-    full = 2 * view.coverage.sum() > FULLEST * wing.span * np.count_nonzero(view.depth.max(axis=1) > 0)
-    if aspect_ratio < LEAST_ASPECT_RATIO or (full and aspect_ratio < 5):
+    box = wing.span / 2 * np.count_nonzero(view.depth.max(axis=1) > 0)
+    full = wing.aspect_ratio < STUBBY and view.coverage.sum() > FULLEST * box
+    if full or wing.aspect_ratio < LEAST_ASPECT_RATIO:
         raise ShapeError("it is a blob, with no wing that stands out from a body")
     if wing.area / wing.span < LEAST_CHORD * fuselage.length:
         raise ShapeError("its widest part is as narrow as a rotor blade, and too small to be a wing")
-    if np.interp(wing.leading_edge[1] + wing.chord[1] / 2, X[:, 0], view.depth[:, 0]) < 0:
-        raise ShapeError("its two sides do not meet on the centreline")
     position = (wing.quarter_chord - fuselage.x[0]) / fuselage.length
     if not WING_POSITIONS[0] < position < WING_POSITIONS[1]:
         raise ShapeError("its widest part is at one end, where no wing could balance it")
+    if wing.sweep_deg < -MOST_FORWARD_SWEEP_DEG:
+        raise ShapeError("its wing is swept further forward than any that has flown")
+
+
+def check_overlap(view: View, airframe: Airframe) -> None:
+    """Raises `ShapeError` unless the airframe is a fair account of the view."""
+    seen, explained = view.coverage, covered(airframe)
+    overlap = np.minimum(seen, explained).sum() / np.maximum(seen, explained).sum()
+    if overlap < LEAST_OVERLAP:
+        raise ShapeError(f"a fuselage, a wing, a tail and engines match only {overlap:.0%} of it")

@@ -9,15 +9,13 @@ from aerogen.shapes.aircraft.airframe import Airframe
 from aerogen.shapes.aircraft.field import CELL, X
 from aerogen.shapes.aircraft.fin import sized_fin
 from aerogen.shapes.aircraft.reading.bodies import with_bodies
-from aerogen.shapes.aircraft.reading.checks import check_wing
-from aerogen.shapes.aircraft.reading.cover import covered
+from aerogen.shapes.aircraft.reading.checks import check_body, check_overlap, check_wing
 from aerogen.shapes.aircraft.reading.fuselage import faired, read_fuselage
 from aerogen.shapes.aircraft.reading.stabilisers import read_canard, read_tail
 from aerogen.shapes.aircraft.reading.surface import read_surface
 from aerogen.shapes.aircraft.reading.view import View
 from aerogen.shapes.kind import Array
 
-LEAST_OVERLAP = 0.8
 # A top view shows no thickness. Slender wings are thin: Concorde's is 3 % and a fighter's 4 to 6 %.
 ASPECT_RATIOS, THICKNESS_RATIOS = (2.0, 4.0, 6.0), (0.04, 0.06, 0.12)
 STABILISER_THICKNESS = 0.10 / 0.12  # over the wing's
@@ -47,20 +45,18 @@ def _parts(view: View) -> Airframe:
     wing = read_surface(view, side, fuselage.length)
     if wing is None:
         raise ShapeError("it is a body with no wing")
-    check_wing(view, Airframe(fuselage, wing))
+    check_body(view, fuselage, wing)
+    check_wing(view, fuselage, wing)
     tail, canard = read_tail(view, fuselage, wing), read_canard(view, fuselage, wing)
     airframe = with_bodies(view, Airframe(faired(fuselage, tail), wing, tail, canard))
-    seen, explained = view.coverage, covered(airframe)
-    overlap = np.minimum(seen, explained).sum() / np.maximum(seen, explained).sum()
-    if overlap < LEAST_OVERLAP:
-        raise ShapeError(f"a fuselage, a wing, a tail and engines account for only {overlap:.0%} of it")
+    check_overlap(view, airframe)
     return airframe
 
 
 def _with_heights(airframe: Airframe) -> Airframe:
     """With the usual thickness and fin for an aircraft of these proportions."""
     wing = airframe.wing
-    thickness = float(np.interp(wing.span**2 / wing.area, ASPECT_RATIOS, THICKNESS_RATIOS))
+    thickness = float(np.interp(wing.aspect_ratio, ASPECT_RATIOS, THICKNESS_RATIOS))
     tail, canard, fin = (
         part and replace(part, thickness_ratio=STABILISER_THICKNESS * thickness)
         for part in (airframe.tail, airframe.canard, sized_fin(airframe))
