@@ -79,7 +79,7 @@ def children(first: Array, second: Array, spread: Array) -> tuple[Array, Array]:
 
 
 def adapted(eta: Array, spread: Array, *, improved: bool, gamma: float) -> Array:
-    """Eqs. 15 to 18: breed more widely after a child that beat its nearest parent, and less after one that did not."""
+    """Eqs. 15 to 18: breed more widely after a child that beat its nearest parent, else less widely."""
     reach = gamma if improved else 1 / gamma
     # Between the parents the rule is the limit of the rule outside them.
     beyond = np.maximum(spread - 1, 1e-12)

@@ -46,7 +46,7 @@ class Network(nn.Module, ABC):
 
     @abstractmethod
     def metric_map(self) -> Callable[[Tensor], Tensor]:
-        """A map from (b, l) latents to (b, f) coordinates in which a change of shape has its Euclidean length."""
+        """A map from (b, l) latents to (b, f) coordinates in which paths have Euclidean length."""
 
 
 def perceptron(*widths: int) -> nn.Sequential:

@@ -1,4 +1,4 @@
-"""One optimiser step, with fixed shapes and all its state on the device, so that CUDA replays it as a graph."""
+"""One optimiser step, with fixed shapes and all its state on the device, for CUDA to replay as a graph."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass

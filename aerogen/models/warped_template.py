@@ -1,7 +1,7 @@
 """A network for signed-distance images of half a symmetric shape: it draws a template, and bends it.
 
-A dense decoder can only fade one wing into another. A warp moves the wing, so that shapes between the training
-shapes stay whole.
+A dense decoder can only fade one wing into another. A warp moves the wing, so that shapes between the
+training shapes stay whole.
 """
 
 from collections.abc import Callable, Sequence
@@ -75,7 +75,7 @@ class WarpedTemplate(Network):
         self.template.bias.copy_(small.flatten())
 
     def encode(self, shapes: Tensor) -> tuple[Tensor, Tensor]:
-        coarse = functional.avg_pool2d(shapes, _POOL).flatten(1) - self.centre
+        coarse = functional.avg_pool2d(shapes[:, None], _POOL).flatten(1) - self.centre
         mean, log_variance = self.posterior(self.encoder(2 * coarse)).chunk(2, dim=1)
         return mean, log_variance
 

@@ -83,7 +83,7 @@ def _suffixes(space: DesignSpace, folder: Path, formats: Sequence[str]) -> list[
 def _write(
     shapes: Sequence[Shape], latents: Array, folder: Path, suffixes: Sequence[str], names: Sequence[str] = ()
 ) -> list[Row]:
-    """Write each shape, and return its row. One that is not a valid design has a `fault`, and what files it can."""
+    """Write each shape, and return its row. One that is not a valid design gets a `fault` and a picture."""
     digits = max(3, len(str(len(shapes) - 1)))
     names = names or [f"{index:0{digits}}" for index in range(len(shapes))]
     rows = []
@@ -93,7 +93,7 @@ def _write(
             row |= shape.measures()
         except ShapeError as error:
             row["fault"] = str(error)
-        for suffix in [suffix for suffix in suffixes if "fault" not in row or suffix == "png"]:
+        for suffix in ["png"] if "fault" in row else suffixes:
             shape.save(folder / f"{name}.{suffix}")
         rows.append(row)
     return rows

@@ -20,7 +20,7 @@ def kind_named(name: str) -> Kind:
 
 
 def is_built_in(data: PathLike) -> bool:
-    """A bare name means a built-in set. Where a folder has that name too, only the user knows which is meant."""
+    """A bare name means the built-in set, even beside a folder of that name."""
     return isinstance(data, str) and data in BUILT_IN
 
 
