@@ -1,0 +1,133 @@
+"""What a study found, in plain words."""
+
+from dataclasses import dataclass
+
+from aerogen.search.trial import Trial
+from aerogen.views.report.findings import Findings, column
+from aerogen.views.report.wording import counted, gap, listed
+
+
+@dataclass(frozen=True)
+class Headline:
+    title: str
+    sentences: list[str]
+    caveats: list[str]
+
+
+def headline(found: Findings) -> Headline:
+    if found.feasible:
+        title, sentences = _result(found)
+    elif found.obstacles:
+        title, sentences = _blocked(found)
+    else:
+        title, sentences = _empty(found)
+    return Headline(title, sentences, _caveats(found))
+
+
+def _result(found: Findings) -> tuple[str, list[str]]:
+    effort, best, baseline = _effort(found), found.best, found.reference
+    sentences = [_values(found, found.lead.trial, found.lead.label)] if found.lead else []
+    if len(best) > 1:
+        sentences.append(_reach(found))
+    if baseline and found.winner:
+        return f"Against the baseline, {_against(found, found.winner, baseline)}, {effort}", sentences
+    if baseline and best == [baseline]:
+        return f"No design beats the baseline, {effort}", [_values(found, baseline, None)]
+    if baseline and len(best) == 1:
+        return (
+            f"Keeping the limits leaves {_against(found, best[0], baseline)} than the baseline, {effort}",
+            sentences,
+        )
+    if baseline:
+        return f"No feasible design beats the baseline in every objective at once, {effort}", sentences
+    if len(best) == 1:
+        return f"The best design has {_scores(found, best[0])}, {effort}", sentences
+    names = listed(found.spoken(goal.name) for goal in found.goals.objectives)
+    return f"{len(best):,} designs trade off {names}, {effort}", sentences
+
+
+def _blocked(found: Findings) -> tuple[str, list[str]]:
+    worst = found.obstacles[0]
+    miss = found.distance(worst.constraint, worst.value)
+    title = f"No design is feasible: {found.limit(worst.constraint)} is in the way, by {miss}"
+    advice = (
+        "Relax the limit, learn the design space from shapes that meet it, or raise the budget if the "
+        "designs are still closing in."
+    )
+    return title, [*(f"{obstacle}." for obstacle in found.obstacles), advice]
+
+
+def _empty(found: Findings) -> tuple[str, list[str]]:
+    if found.with_status("done"):
+        return "No trial has a value for every objective and constraint", []
+    if failed := found.with_status("failed"):
+        return f"No result yet: {counted(len(failed), 'evaluation')} failed, and none succeeded", []
+    if found.trials:
+        return f"No result yet, with {counted(len(found.trials), 'trial')} pending", []
+    return "No trials yet", ["Run the study, or ask it for designs and tell it their results."]
+
+
+def _effort(found: Findings) -> str:
+    return f"after {counted(len(found.trials) - len(found.with_status('pending')), 'evaluation')}"
+
+
+def _against(found: Findings, trial: Trial, baseline: Trial) -> str:
+    def part(name: str) -> str:
+        new, old = trial.values[name], baseline.values[name]
+        if new == old:
+            return f"the same {found.spoken(name)}"
+        return f"{gap(new, old, found.unit(name))} {'lower' if new < old else 'higher'} {found.spoken(name)}"
+
+    return listed(part(goal.name) for goal in found.goals.objectives)
+
+
+def _scores(found: Findings, trial: Trial) -> str:
+    names = [goal.name for goal in found.goals.objectives]
+    return listed(f"{found.spoken(name)} {found.quantity(name, trial.values[name])}" for name in names)
+
+
+def _values(found: Findings, trial: Trial, label: str | None) -> str:
+    who = f"Design {label} (trial {trial.number})" if label else "The baseline"
+    return f"{who} has {_scores(found, trial)}{', and keeps every limit' if found.goals.constraints else ''}."
+
+
+def _reach(found: Findings) -> str:
+    """How far the front goes in each objective."""
+    parts = []
+    for goal in found.goals.objectives:
+        value = goal.sign * (goal.sign * column(found.best, goal.name)).min()
+        part = f"{found.spoken(goal.name)} {found.quantity(goal.name, value)}"
+        if found.reference and value != (old := found.reference.values[goal.name]):
+            side = "below" if value < old else "above"
+            part += f" ({gap(value, old, found.unit(goal.name))} {side} the baseline)"
+        parts.append(part)
+    return f"The Pareto front has {len(found.best):,} designs. Its separate ends reach {listed(parts)}."
+
+
+def _caveats(found: Findings) -> list[str]:
+    caveats = _baseline_caveats(found)
+    if lacking := len(found.with_status("done")) - len(found.scored):
+        caveats.append(f"Left out for lack of a value that the goals now need: {counted(lacking, 'trial')}.")
+    if (pending := found.with_status("pending")) and found.scored:
+        caveats.append(f"This may change, with {counted(len(pending), 'trial')} still pending.")
+    return caveats
+
+
+def _baseline_caveats(found: Findings) -> list[str]:
+    baseline = found.baseline
+    if baseline is None:
+        return ["The study has no baseline, so no gain can be stated."] if found.feasible else []
+    if baseline.status == "failed":
+        return [
+            "The baseline's evaluation failed, so no gain can be stated. Its reason is under Failed trials."
+        ]
+    if found.reference is None:
+        return ["The baseline has no complete result, so no gain can be stated."] if found.scored else []
+    if baseline.feasible or not found.feasible:
+        return []
+    broken = listed(
+        f"{found.limit(limit)} by {found.distance(limit, baseline.values[limit.name])}"
+        for limit in found.goals.constraints
+        if limit.margin(baseline.values[limit.name]) < 0
+    )
+    return [f"The baseline is itself infeasible, so the comparison is not like for like: it breaks {broken}."]
