@@ -4,14 +4,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from aerogen.shapes.aircraft.airframe import Airframe, Body, Surface
+from aerogen.shapes.aircraft.airframe import Airframe, Body
+from aerogen.shapes.aircraft.fin import sized_fin
 
 # A nacelle's half-width over its diameter, against the share of its length.
 NACELLE_PROFILE = np.array([[0, 0.42], [0.08, 0.48], [0.3, 0.5], [0.55, 0.47], [0.8, 0.36], [1, 0.2]])
-FIN_ASPECT_RATIO, FIN_TAPER = 1.6, 0.35
 # Engines x length x diameter^2 over the fuselage's length^3. It is near this on airliners of every size.
 NACELLE_BULK = 7.4e-4
-SHORTEST_FIN_ARM = 0.25  # of the length, which keeps a tailless aircraft's fin finite
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,9 +26,10 @@ class Outfit:
 
     def fit(self, airframe: Airframe) -> Airframe:
         """The airframe with these parts in place of any that it had. Fitting twice changes nothing."""
-        tail, canard = (
+        sized = sized_fin(airframe, self.fin_volume) if self.fin_volume else None
+        tail, canard, fin = (
             part and replace(part, thickness_ratio=self.tail_thickness)
-            for part in (airframe.tail, airframe.canard)
+            for part in (airframe.tail, airframe.canard, sized)
         )
         return replace(
             airframe,
@@ -37,7 +37,7 @@ class Outfit:
             tail=tail,
             canard=canard,
             nacelles=self._nacelles(airframe),
-            fin=self._fin(airframe) if self.fin_volume else None,
+            fin=fin,
         )
 
     def _nacelles(self, airframe: Airframe) -> tuple[Body, ...]:
@@ -66,18 +66,3 @@ class Outfit:
         middle = fuselage.x[0] + 0.76 * fuselage.length
         side = float(np.interp(middle, fuselage.x, fuselage.half_width))
         return float(middle - diameter * self.nacelle_fineness / 2), side + (0.45 + 0.95 * pair) * diameter
-
-    def _fin(self, airframe: Airframe) -> Surface:
-        """Sized by its volume coefficient (Raymer, Aircraft Design, section 6.5) and swept like the wing."""
-        wing, fuselage = airframe.wing, airframe.fuselage
-        quarter_chord = wing.leading_edge + wing.chord / 4
-        slope = np.clip((quarter_chord[-1] - quarter_chord[0]) / wing.y[-1] + 0.35, 0.4, 1.0)
-        arm = fuselage.length / 2
-        for _ in range(6):  # a larger fin reaches further forward, which shortens its arm
-            area = min(self.fin_volume * wing.span / arm, 0.25) * wing.area
-            height = np.array([0, np.sqrt(FIN_ASPECT_RATIO * area)])
-            chord = 2 * area / height[1] / (1 + FIN_TAPER) * np.array([1, FIN_TAPER])
-            leading_edge = fuselage.x[-1] - 0.07 * fuselage.length - chord[0] + slope * height
-            fin = Surface(height, leading_edge, chord, self.tail_thickness)
-            arm = max(fin.quarter_chord - wing.quarter_chord, SHORTEST_FIN_ARM * fuselage.length)
-        return fin
