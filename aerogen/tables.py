@@ -30,7 +30,9 @@ def read_table(path: Path) -> dict[int, list[str]]:
         (mark for mark in "\t;" if 2 * sum(mark in line for line in lines) > sum(map(bool, lines))), ","
     )
     reader = csv.reader(lines, delimiter=delimiter)
-    return {line: [cell.strip() for cell in row] for line, row in enumerate(reader, 1) if "".join(row).strip()}
+    return {
+        line: [cell.strip() for cell in row] for line, row in enumerate(reader, 1) if "".join(row).strip()
+    }
 
 
 def _inert(cell: object) -> object:

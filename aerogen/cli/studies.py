@@ -86,7 +86,9 @@ def _outputs(pairs: list[str]) -> dict[str, float]:
 
 def _show_status(study: "Study", *, as_json: bool, report: Path | None = None) -> None:
     state = study.status()
-    counts = "{trials} of {budget} trials: {done} done ({feasible} feasible), {failed} failed, {pending} pending."
+    counts = (
+        "{trials} of {budget} trials: {done} done ({feasible} feasible), {failed} failed, {pending} pending."
+    )
     shown = [("baseline", state["baseline"])] * bool(state["baseline"]) + [
         ("best", row) for row in state["best"]
     ]

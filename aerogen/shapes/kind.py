@@ -47,6 +47,13 @@ class Kind(Protocol):
     def units(self) -> dict[str, str]:
         """Every measure that its shapes have, with its unit ("" for a ratio)."""
 
+    @property
+    def error_name(self) -> str:
+        """What `fit_error` measures."""
+
+    def for_arrays(self, shape: tuple[int, ...]) -> Self:
+        """The kind that reads files into arrays of a model's shape."""
+
     def configured(self, **settings: Any) -> Self:
         """The same kind with other settings. Raises `InputError` for one it does not have."""
 
@@ -54,6 +61,9 @@ class Kind(Protocol):
         """Raises `InputError`, naming the file and the cause, if it cannot be read."""
 
     def from_array(self, array: Array) -> Shape: ...
+
+    def tidied(self, array: Array) -> Array:
+        """A decoded array without the blemishes that no real shape of this kind has."""
 
     def fit_error(self, shapes: Array, reconstructions: Array) -> Array:
         """(n,) how far each reconstruction is from its shape; zero for a perfect one."""

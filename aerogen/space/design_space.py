@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any
 
@@ -33,6 +33,7 @@ class DesignSpace:
     density: Density
     names: tuple[str, ...]  # of the shapes that it was learned from
     latents: Array  # (n, l) of those shapes
+    arrays: Array | None = None  # (n, ...) those shapes themselves, unless they were too many to keep
     training: dict[str, Any] = field(default_factory=dict)  # the run's settings, held-out errors and log
 
     def __post_init__(self) -> None:
@@ -50,9 +51,8 @@ class DesignSpace:
         return replace(self, kind=self.kind.configured(**settings))
 
     def save(self, path: PathLike) -> None:
-        model_file.write(
-            Path(path), self.kind.name, self.network, self.density, self.names, self.latents, self.training
-        )
+        parts = {part.name: getattr(self, part.name) for part in fields(self)}
+        model_file.write(Path(path), **parts | {"kind": self.kind.name})
 
     def read(self, source: Source) -> Shape:
         """A file, an array or a shape, as a shape of this space."""
@@ -70,7 +70,7 @@ class DesignSpace:
         arrays = self.decode_arrays(latents)
         if anchor is not None:
             arrays = anchor.added_to(arrays, self.decode_arrays(anchor.latent))
-        return [self.kind.from_array(array) for array in arrays]
+        return [self.kind.from_array(self.kind.tidied(array)) for array in arrays]
 
     def decode_arrays(self, latents: ArrayLike) -> Array:
         points = np.atleast_2d(_as_array(latents))

@@ -21,11 +21,13 @@ _NETWORKS: dict[str, type[Network]] = {"warped-template": WarpedTemplate}
 
 def write(
     path: Path,
+    *,
     kind: str,
     network: Network,
     density: Density,
     names: Sequence[str],
     latents: Array,
+    arrays: Array | None,
     training: dict[str, Any],
 ) -> None:
     with hdf5.writing(path, "model", VERSION) as file:
@@ -38,22 +40,23 @@ def write(
             file[f"density/{part.name}"] = getattr(density, part.name)
         file.create_dataset("names", data=list(names), dtype=h5py.string_dtype())
         file["latents"] = latents
+        if arrays is not None:
+            file.create_dataset("arrays", data=arrays, compression="gzip", shuffle=True)
         file["training"] = json.dumps(training)
 
 
-def read(path: Path) -> tuple[str, Network, Density, tuple[str, ...], Array, dict[str, Any]]:
+def read(path: Path) -> dict[str, Any]:
     """What `write` was given, with the network on the CPU."""
     with hdf5.reading(path, "model", VERSION) as file:
         with torch.random.fork_rng(devices=[]):
             network = _NETWORKS[file.attrs["network"]](**json.loads(file.attrs["network_settings"]))
         network.load_state_dict({name: torch.tensor(weight[()]) for name, weight in file["weights"].items()})
-        density = Density(**{name: part[()] for name, part in file["density"].items()})
-        names = tuple(file["names"].asstr()[()])
-        return (
-            file.attrs["kind"],
-            network,
-            density,
-            names,
-            file["latents"][()],
-            json.loads(file["training"][()]),
-        )
+        return {
+            "kind": file.attrs["kind"],
+            "network": network,
+            "density": Density(**{name: part[()] for name, part in file["density"].items()}),
+            "names": tuple(file["names"].asstr()[()]),
+            "latents": file["latents"][()],
+            "arrays": file["arrays"][()] if "arrays" in file else None,
+            "training": json.loads(file["training"][()]),
+        }

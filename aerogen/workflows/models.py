@@ -37,8 +37,10 @@ _SUBSET = 2000  # shapes from which a mean and principal components are taken
 
 def load(path: PathLike, *, device: str = "cpu") -> DesignSpace:
     """Open a model file."""
-    kind, network, *rest = model_file.read(Path(path))
-    return DesignSpace(kind_named(kind), network.to(choose_device(device)), *rest)  # type: ignore[arg-type]
+    parts = model_file.read(Path(path))
+    network = parts["network"].to(choose_device(device))
+    kind = kind_named(parts["kind"]).for_arrays(tuple(network.settings["shape"]))
+    return DesignSpace(**parts | {"kind": kind})
 
 
 def train(

@@ -22,6 +22,8 @@ CELL = 1 / 120
 BAND = 8 * CELL
 X = (np.arange(ROWS) - (ROWS - 1) / 2) * CELL
 Y = np.arange(COLUMNS) * CELL
+_HAIR = 0.15 * CELL / BAND
+_CRUMBS = 0.03  # of the area; more than this is a shape in pieces, which must be seen as one
 
 
 def from_picture(coverage: Array) -> Array:
@@ -77,6 +79,16 @@ def edges(field: Array) -> list[Array]:
     padded = np.pad(mirrored(field), 1, constant_values=1)
     lines = contour_generator(z=padded, line_type="Separate").lines(0.0)
     return [np.asarray(line)[:, ::-1] * CELL + (X[0] - CELL, -Y[-1] - CELL) for line in lines]
+
+
+def without_specks(field: Array) -> Array:
+    """The field less any crumbs, such as the tip of a propeller, that are joined by a hair or not at all."""
+    labels, _ = ndimage.label(field < -_HAIR)
+    sizes = np.bincount(labels.ravel())[1:]
+    if not len(sizes) or sizes.max() < (1 - _CRUMBS) * sizes.sum():
+        return field
+    kept = ndimage.binary_dilation(labels == sizes.argmax() + 1)
+    return np.where(kept, field, np.abs(field))
 
 
 def overlap(first: Array, second: Array, *, pixels: int = 512) -> float:

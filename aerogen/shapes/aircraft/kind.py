@@ -12,7 +12,7 @@ from aerogen.errors import InputError, unknown
 from aerogen.files import PathLike
 from aerogen.shapes.aircraft import measures, mesh, picture
 from aerogen.shapes.aircraft.document import load_airframe
-from aerogen.shapes.aircraft.field import COLUMNS, ROWS, from_polygons, overlap
+from aerogen.shapes.aircraft.field import COLUMNS, ROWS, from_polygons, overlap, without_specks
 from aerogen.shapes.aircraft.outline import FORMATS, Outline
 from aerogen.shapes.kind import Array
 
@@ -51,6 +51,13 @@ class AircraftKind:
     def units(self) -> dict[str, str]:
         return measures.units(to_scale=self.length is not None)
 
+    @property
+    def error_name(self) -> str:
+        return "1 - IoU"
+
+    def for_arrays(self, shape: tuple[int, ...]) -> Self:
+        return self
+
     def configured(self, **settings: Any) -> Self:
         known = [setting.name for setting in fields(self)]
         for name in settings:
@@ -72,7 +79,10 @@ class AircraftKind:
         )
 
     def from_array(self, array: Array) -> Outline:
-        field = np.array(array, dtype=np.float32)
+        try:
+            field = np.array(array, dtype=np.float32)
+        except (TypeError, ValueError) as error:
+            raise InputError(f"An aircraft's array must hold numbers: {error}.") from error
         if field.shape != (ROWS, COLUMNS):
             raise InputError(
                 f"An aircraft's array is a ({ROWS}, {COLUMNS}) signed-distance field, not of shape "
@@ -80,7 +90,11 @@ class AircraftKind:
             )
         if not np.isfinite(field).all():
             raise InputError("An aircraft's array must be finite, but this one holds NaN or infinity.")
+        field.flags.writeable = False  # the airframe read from it is cached
         return Outline(field, self.length, self.outfit)
+
+    def tidied(self, array: Array) -> Array:
+        return without_specks(array)
 
     def fit_error(self, shapes: Array, reconstructions: Array) -> Array:
         return np.array([1 - overlap(a, b) for a, b in zip(shapes, reconstructions, strict=True)])
