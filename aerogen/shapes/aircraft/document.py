@@ -39,14 +39,17 @@ def _airframe(document: Any) -> Airframe:
     if (version := document.pop("version", None)) != VERSION:
         raise ValueError(f"its format version is {version}, and this aerogen reads version {VERSION}")
     document.pop("unit", None)
-    parts: dict[str, Any] = {}
+    parts: dict[str, Any] = {
+        "fuselage": _part(Body, "fuselage", document.pop("fuselage", None)),
+        "wing": _part(Surface, "wing", document.pop("wing", None)),
+    }
     for name, value in document.items():
-        if name in ("nacelles", "pods"):
+        if name in ("tail", "canard", "fin"):
+            parts[name] = None if value is None else _part(Surface, name, value)
+        elif name in ("nacelles", "pods") and isinstance(value, list):
             parts[name] = tuple(_part(Body, name, body) for body in value)
-        elif name == "fuselage":
-            parts[name] = _part(Body, name, value)
-        elif value is not None:
-            parts[name] = _part(Surface, name, value)
+        else:
+            raise ValueError(f"{name!r} is none of tail, canard, fin, or a list of nacelles or pods")
     return Airframe(**parts)
 
 

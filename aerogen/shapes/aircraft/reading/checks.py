@@ -4,6 +4,7 @@ import numpy as np
 
 from aerogen.errors import ShapeError
 from aerogen.shapes.aircraft.airframe import Airframe, Body, Surface
+from aerogen.shapes.aircraft.field import CELL
 from aerogen.shapes.aircraft.reading.cover import covered
 from aerogen.shapes.aircraft.reading.view import View, X
 
@@ -14,18 +15,22 @@ LEAST_CHORD = 0.05  # mean, over length: a Dash 8-400 has 0.07, and a rotor blad
 WING_POSITIONS = (0.14, 0.85)  # of the quarter chord along the length
 MOST_FORWARD_SWEEP_DEG = 45  # the X-29 has 34
 STUBBY = 3.5  # aspect ratio below which a wing cannot be a plank, nor carry its tail on booms
+BOOM_SWEEP_DEG = 45  # the most with tail booms: the Sea Vixen has 40
 FULLEST = 0.7  # share of its bounding box that a stubby shape fills: a delta fills half, and a disc 0.79
 LONGEST_GAP = 0.04  # share of the length that may be missing from the centreline
 MOST_AHEAD = 0.03  # share of the area that may lie ahead of the nose
+SMALLEST = 0.6 / CELL  # a field is made to fill its frame, and shrinks when two unlike halves are averaged
 LEAST_OVERLAP = 0.8
 
 
 def check_body(view: View, fuselage: Body, wing: Surface) -> None:
     """Raises `ShapeError` unless a body runs along the centreline from the nose through the wing."""
+    if max(fuselage.length, wing.span) < SMALLEST:
+        raise ShapeError("it fills too little of its frame, as when the two sides differ")
     x, missing = X[:, 0], view.depth[:, 0] <= 0
     missing &= (x > fuselage.x[0]) & (x < fuselage.x[-1])
     ahead = x < wing.leading_edge[1] + wing.chord[1] / 2
-    on_booms = wing.aspect_ratio > STUBBY
+    on_booms = wing.aspect_ratio > STUBBY and wing.sweep_deg < BOOM_SWEEP_DEG
     if np.count_nonzero(missing & (ahead | (not on_booms))) > LONGEST_GAP * fuselage.length:
         raise ShapeError("no fuselage runs along its centreline")
     if view.coverage[x < fuselage.x[0] - 1].sum() > MOST_AHEAD * view.coverage.sum():
@@ -36,8 +41,9 @@ def check_wing(view: View, fuselage: Body, wing: Surface) -> None:
     """Raises `ShapeError` unless the wing is one that could carry the body."""
     if wing.span < LEAST_SPAN * fuselage.length:
         raise ShapeError("it is a body with no wing")
-    box = wing.span / 2 * np.count_nonzero(view.depth.max(axis=1) > 0)
-    full = wing.aspect_ratio < STUBBY and view.coverage.sum() > FULLEST * box
+    widths = view.coverage.sum(axis=1)
+    box = wing.span / 2 * np.count_nonzero(widths > 0.08 * widths.max())  # without a helicopter's tail boom
+    full = wing.aspect_ratio < STUBBY and widths.sum() > FULLEST * box
     if full or wing.aspect_ratio < LEAST_ASPECT_RATIO:
         raise ShapeError("it is a blob, with no wing that stands out from a body")
     if wing.area / wing.span < LEAST_CHORD * fuselage.length:

@@ -26,15 +26,15 @@ class View:
         depth = field.astype(float) * (-BAND / CELL)
         depth[[0, -1]] = np.minimum(depth[[0, -1]], -1e-6)  # so that every cut starts and ends outside
         depth[:, -1] = np.minimum(depth[:, -1], -1e-6)
-        across = np.minimum(depth[:-2], depth[2:])
-        depth[1:-1] = np.where((across > 0) & (depth[1:-1] <= 0), across, depth[1:-1])  # a hinge's gap
         labels, areas = pieces(depth > 0)
         if not areas.sum():
             raise ShapeError("it is empty")
-        on_centreline = np.isin(np.arange(len(areas)), labels[:, 0])
-        if (areas * on_centreline).max() < MAIN_PIECE * areas.sum():
+        depth = cls(depth).only((areas >= SPECK * areas.sum())[labels]).depth
+        across = np.minimum(depth[:-2], depth[2:])
+        depth[1:-1] = np.where((across > 0) & (depth[1:-1] <= 0), across, depth[1:-1])  # a hinge's gap
+        if pieces(depth > 0)[1].max() < MAIN_PIECE * areas.sum():
             raise ShapeError("it is in several large pieces")
-        return cls(depth).only((areas >= SPECK * areas.sum())[labels])
+        return cls(depth)
 
     def only(self, keep: Array) -> "View":
         """Without the cells that `keep` does not mark."""
