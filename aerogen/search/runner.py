@@ -7,6 +7,7 @@ from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Executor, Future, wait
 from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field
 from typing import Any, SupportsFloat
 
 from filelock import Timeout
@@ -14,7 +15,6 @@ from filelock import Timeout
 from aerogen.errors import AerogenError, EvaluationError, InputError
 from aerogen.search.folder import lock
 from aerogen.search.obstacles import NoCandidateError
-from aerogen.search.progress import Progress
 from aerogen.search.study import Search
 from aerogen.search.summaries import summarise
 from aerogen.search.trial import OUTCOME, Outcome, Trial, outcome_of, settle
@@ -23,26 +23,23 @@ Function = Callable[[Trial], Mapping[str, SupportsFloat]]
 ALIKE = 5  # failures for one cause, with no success, that stop a run
 
 
-def run(
-    study: Search, function: Function, *, executor: Executor | None, workers: int | None, progress: bool
-) -> None:
-    workers = study.settings.search.workers if workers is None else workers
+@contextmanager
+def staffed(executor: Executor | None, workers: int | None) -> Iterator[tuple[Executor, int]]:
+    """What to run trials on, and how many at once."""
     if workers is not None and workers < 1:
         raise InputError(f"workers must be at least 1, not {workers}.")
     if executor is not None:
         # The Executor interface does not give a size, but the standard pools have one.
-        size = workers or getattr(executor, "_max_workers", None) or os.cpu_count() or 1
-        Run(study, function, executor, workers=size, progress=progress)()
+        yield executor, workers or getattr(executor, "_max_workers", None) or os.cpu_count() or 1
     elif workers is None or workers == 1:
-        Run(study, function, InPlace(), workers=1, progress=progress)()
+        yield InPlace(), 1
     else:
-        from joblib.externals.loky import (
-            ProcessPoolExecutor,
-        )  # it takes lambdas, and scripts with no main guard
+        # Unlike the standard pool, this takes lambdas, and scripts with no main guard.
+        from joblib.externals.loky import ProcessPoolExecutor
 
         pool = ProcessPoolExecutor(workers)
         try:
-            Run(study, function, pool, workers=workers, progress=progress)()
+            yield pool, workers
         finally:
             pool.shutdown(kill_workers=True)
 
@@ -68,25 +65,27 @@ class InPlace(Executor):
         return future
 
 
+@dataclass
 class Run:
     """One pass of the loop, which takes up any pending trials and goes on to the study's budget."""
 
-    def __init__(
-        self, study: Search, function: Function, executor: Executor, *, workers: int, progress: bool
-    ) -> None:
-        self.study, self.function, self.executor, self.workers = study, function, executor, workers
-        self.progress = Progress(study, shown=progress)
-        self.running: dict[Future[Outcome], Trial] = {}
-        self.ended: list[Trial] = []
-        self.blocked = False
+    study: Search
+    function: Function
+    executor: Executor
+    workers: int
+    say: Callable[[str], None]
+    on_end: Callable[[Trial], None]
+    running: dict[Future[Outcome], Trial] = field(default_factory=dict, init=False)
+    ended: list[Trial] = field(default_factory=list, init=False)
+    blocked: bool = field(default=False, init=False)
 
     def __call__(self) -> None:
-        with _alone(self.study), self.progress:
+        with _alone(self.study):
             summarise(self.study)
             self._retry_if_mended()
             waiting = deque(trial for trial in self.study.trials if trial.status == "pending")
             if waiting:
-                self.progress.say(f"Taking up pending trials: {', '.join(str(t.number) for t in waiting)}.")
+                self.say(f"Taking up pending trials: {', '.join(str(t.number) for t in waiting)}.")
             try:
                 while self._start_next(waiting) or self.running:
                     self._collect(block=False)
@@ -119,7 +118,7 @@ class Run:
             if not error.nearest:
                 raise
             self.blocked = True
-            self.progress.say(str(error))
+            self.say(str(error))
             return None
 
     def _submit(self, trial: Trial) -> None:
@@ -138,7 +137,7 @@ class Run:
                 ) from error
             summarise(self.study)
             self.ended.append(self.study.trial(trial.number))
-            self.progress.note(self.ended[-1])
+            self.on_end(self.ended[-1])
         return bool(finished)
 
     def _hopeless(self, ended: Sequence[Trial]) -> bool:

@@ -86,12 +86,11 @@ class Study(Search):
     @cached_property
     def space(self) -> "DesignSpace":
         from aerogen.workflows.models import load
-        from aerogen.workflows.study_setup import kind_settings
 
         path = self.folder / store.MODEL
         space = load(path)
         self.manifest.confirm(self.folder, model=store.digest(path))
-        return space.configured(**kind_settings(self.manifest.shape, self.manifest.evaluator))
+        return space.configured(**_kind_settings(self.manifest))
 
     def run(
         self,
@@ -107,15 +106,22 @@ class Study(Search):
         `function(trial)` returns the outputs, and defaults to the study's evaluator. `workers` trials run at
         once: on `executor` or, if there is none and they are several, in processes of their own.
         """
-        from aerogen.search.runner import run
+        from aerogen.search.runner import Run, staffed
+        from aerogen.workflows.console import Narrator
+        from aerogen.workflows.study_progress import watching
 
         function = function or self._evaluating()
-        tables = self.settings.model_dump()
-        tables["search"] |= _given(budget=budget)
         if budget is not None:
+            tables = self.settings.model_dump()
+            tables["search"]["budget"] = budget
             self.settings = Settings.parse(tables, "Study.run")
             self.settings.write(self.folder / store.SETTINGS)
-        run(self, function, executor=executor, workers=workers, progress=progress)
+        workers, narrator = (
+            self.settings.search.workers if workers is None else workers,
+            Narrator(shown=progress),
+        )
+        with staffed(executor, workers) as (pool, size), watching(self, narrator) as on_end:
+            Run(self, function, pool, size, narrator.say, on_end)()
         self.report()
         return self
 
@@ -166,9 +172,15 @@ def _evaluate(evaluator: "Evaluator", trial: Trial) -> dict[str, float]:
 
 def _kind(manifest: store.Manifest) -> Kind:
     from aerogen.workflows.kinds import kind_named
-    from aerogen.workflows.study_setup import kind_settings
 
-    return kind_named(manifest.kind).configured(**kind_settings(manifest.shape, manifest.evaluator))
+    return kind_named(manifest.kind).configured(**_kind_settings(manifest))
+
+
+def _kind_settings(manifest: store.Manifest) -> dict[str, Any]:
+    """The study's own settings of its kind, and those that its evaluator implies."""
+    from aerogen.workflows.solvers import evaluator_from
+
+    return manifest.shape | (evaluator_from(manifest.evaluator).shape_settings if manifest.evaluator else {})
 
 
 def _given(**settings: Any) -> dict[str, Any]:

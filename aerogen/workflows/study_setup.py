@@ -6,7 +6,6 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -15,19 +14,12 @@ from aerogen.files import publishing
 from aerogen.models.methods import method_named
 from aerogen.search import folder as store
 from aerogen.search.folder import Manifest
-from aerogen.search.progress import say
 from aerogen.search.settings import Settings, SpaceTable, place
 from aerogen.shapes.kind import Kind, Shape
+from aerogen.space.design_space import DesignSpace
 from aerogen.workflows import kinds, models
+from aerogen.workflows.console import Narrator
 from aerogen.workflows.solvers import evaluator_from
-
-if TYPE_CHECKING:
-    from aerogen.space.design_space import DesignSpace
-
-
-def kind_settings(shape: Mapping[str, Any], evaluator: Mapping[str, Any] | None) -> dict[str, Any]:
-    """The study's own settings of its kind, and those that its evaluator implies."""
-    return {**shape, **({} if evaluator is None else evaluator_from(evaluator).shape_settings)}
 
 
 @dataclass(frozen=True)
@@ -37,7 +29,7 @@ class Plan:
     settings: Settings
     base: Path
     source: str
-    space: "DesignSpace | None" = None  # stands for [space] model
+    space: DesignSpace | None = None  # stands for [space] model
 
     def carry_out(self, folder: Path, *, progress: bool) -> None:
         """Make the folder, finish making it, or bring its changeable settings up to date."""
@@ -77,7 +69,7 @@ class Plan:
             raise unknown("built-in set", name, kinds.BUILT_IN)
         return self._path(name)
 
-    def _model(self) -> "DesignSpace | None":
+    def _model(self) -> DesignSpace | None:
         with self._at("space", "model"):
             return (
                 None
@@ -85,7 +77,7 @@ class Plan:
                 else models.load(self._path(self.settings.space.model))
             )
 
-    def _checked_kind(self, space: "DesignSpace | None") -> tuple[Kind, dict[str, str]]:
+    def _checked_kind(self, space: DesignSpace | None) -> tuple[Kind, dict[str, str]]:
         """The study's kind, and the unit of every name that it and the evaluator give."""
         table = self.settings.space
         with self._at("space", "method"):
@@ -99,7 +91,7 @@ class Plan:
         with self._at("evaluator"):
             evaluator = None if self.settings.evaluator is None else evaluator_from(self.settings.evaluator)
         with self._at("space"):
-            kind = kind.configured(**kind_settings(table.shape, self.settings.evaluator))
+            kind = kind.configured(**table.shape, **(evaluator.shape_settings if evaluator else {}))
             if evaluator is not None:
                 evaluator.check(kind)
         for suffix in set(table.formats or ()) - set(kind.formats):
@@ -119,7 +111,8 @@ class Plan:
                 raise unknown("measure or output", name, units)
         # With no evaluator, any name may be an output that will be told.
         for near in get_close_matches(name, units, n=1, cutoff=0.85):
-            say(f"{place(self.source, section, name)}: taken as a solver's output. Did you mean {near!r}?")
+            where = place(self.source, section, name)
+            Narrator(shown=True).say(f"{where}: taken as a solver's output. Did you mean {near!r}?")
 
     def _baseline(self, kind: Kind) -> Shape | None:
         if self.settings.space.baseline is None:
@@ -143,7 +136,7 @@ class Plan:
         self,
         folder: Path,
         wanted: Manifest,
-        space: "DesignSpace | None",
+        space: DesignSpace | None,
         baseline: Shape | None,
         *,
         progress: bool,
@@ -190,14 +183,14 @@ def _refuse_other_content(folder: Path) -> None:
         raise InputError(f"{folder} is not empty, and holds no study. Choose a new or empty folder.")
 
 
-def _confirm(folder: Path, wanted: Manifest, space: "DesignSpace | None") -> None:
+def _confirm(folder: Path, wanted: Manifest, space: DesignSpace | None) -> None:
     Manifest.read(folder).confirm(
         folder, shape=wanted.shape, evaluator=wanted.evaluator, baseline=wanted.baseline
     )
     _confirm_model(folder, wanted, space)
 
 
-def _confirm_model(folder: Path, wanted: Manifest, space: "DesignSpace | None") -> None:
+def _confirm_model(folder: Path, wanted: Manifest, space: DesignSpace | None) -> None:
     if space is None:
         Manifest.read(folder).confirm(folder, training=wanted.training)
     elif not np.array_equal(space.latents, models.load(folder / store.MODEL).latents):
