@@ -37,6 +37,13 @@ def widened(body: Body, width: float, *, start: float, stop: float, rise: float,
     return replace(body, half_width=body.half_width + blend * np.maximum(width / 2 - body.half_width, 0))
 
 
+def with_spinner(body: Body, *, length: float, width: float) -> Body:
+    """With its first `length` drawn in to a propeller's spinner."""
+    spinner = np.minimum(width / 2 * np.sqrt(body.x / length), body.half_width)
+    cowl = _smoothstep((body.x - length) / 0.03)
+    return replace(body, half_width=spinner + cowl * (body.half_width - spinner))
+
+
 def underwing_fan(wing: Surface, y: float, *, width: float, overhang: float) -> Body:
     """A turbofan whose intake is `overhang` widths ahead of the wing, and whose core runs in under it."""
     x = np.array([0, 0.1, 0.3, 0.6, 0.9, 1.1, 1.5]) * overhang * width

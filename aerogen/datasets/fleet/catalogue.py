@@ -14,16 +14,17 @@ from aerogen.shapes.kind import Array
 
 _CATALOGUE: dict[str, tuple[Callable[[Factors], Airframe], float]] = {
     "airliner": (transports.airliner, 0.30),
+    "freighter": (transports.freighter, 0.025),
     "regional-jet": (transports.regional_jet, 0.06),
     "business-jet": (transports.business_jet, 0.06),
     "turboprop": (transports.turboprop, 0.11),
     "light": (light.single, 0.13),
     "light-twin": (light.twin, 0.04),
-    "glider": (light.glider, 0.03),
+    "glider": (light.glider, 0.025),
     "trainer": (combat.trainer, 0.05),
-    "fighter": (combat.fighter, 0.12),
-    "delta": (tailless.delta, 0.04),
-    "canard": (tailless.canard, 0.04),
+    "fighter": (combat.fighter, 0.11),
+    "delta": (tailless.delta, 0.035),
+    "canard": (tailless.canard, 0.035),
     "flying-wing": (tailless.flying_wing, 0.02),
 }
 TYPES = tuple(_CATALOGUE)

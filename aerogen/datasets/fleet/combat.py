@@ -9,14 +9,14 @@ from aerogen.shapes.aircraft.airframe import Airframe, Body, Surface
 def fighter(draw: Factors) -> Airframe:
     """From slim interceptors to broad twin-engined fighters, with swept, cropped-delta or straked wings."""
     broad, swept = draw.trait("breadth"), draw.trait("sweptness")
-    sweep = draw("sweep_deg", 14, 60, at=swept)
+    sweep = draw("sweep_deg", 14, 66, at=swept)
     wing = planforms.trapezium(
-        span=draw("span", 0.46, 0.86, at=(broad + 1 - swept) / 2),
-        aspect_ratio=draw("aspect_ratio", 1.9, 4.3, at=1 - swept),
+        span=draw("span", 0.42, 0.92, at=(broad + 1 - swept) / 2),
+        aspect_ratio=draw("aspect_ratio", 1.6, 4.5, at=1 - swept),
         taper=draw("taper", 0.08, 0.4),
         sweep_deg=sweep,
     )
-    wing = planforms.centred_at(wing, draw("wing_position", 0.53, 0.65))
+    wing = planforms.centred_at(wing, draw("wing_position", 0.52, 0.68))
     if draw.chance("strake", 0.25 + 0.4 * broad):
         reach = min(draw("strake_reach", 0.1, 0.35), wing.leading_edge[0] - 0.08)
         wing = planforms.gloved(
@@ -25,40 +25,40 @@ def fighter(draw: Factors) -> Airframe:
     tail = tailplane(
         draw,
         wing,
-        area=(0.22, 0.42),
+        area=(0.2, 0.46),
         aspect_ratio=(2.3, 3.7),
         taper=(0.18, 0.42),
         sweep_deg=(0.55 * sweep + 12, 0.55 * sweep + 26),
         end=(0.96, 1.08),
     )
-    body = jet_fuselage(draw, draw("fuselage_width", 0.085, 0.24, at=broad), intake=(0.2, 0.42))
+    body = jet_fuselage(draw, draw("fuselage_width", 0.075, 0.25, at=broad), intake=(0.2, 0.42))
     return Airframe(body, wing, tail, nacelles=tip_rails(draw, wing))
 
 
 def trainer(draw: Factors) -> Airframe:
     """Subsonic jets: trainers, attack aircraft and the first fighters."""
-    sweep = draw("sweep_deg", 0, 40)
+    sweep = draw("sweep_deg", 0, 42)
     wing = planforms.trapezium(
-        span=draw("span", 0.72, 1.08),
-        aspect_ratio=draw("aspect_ratio", 3.8, 6.4, at=1 - sweep / 40),
+        span=draw("span", 0.72, 1.16),
+        aspect_ratio=draw("aspect_ratio", 3.8, 6.4, at=1 - sweep / 42),
         taper=draw("taper", 0.3, 0.6),
         sweep_deg=sweep,
     )
     wing = planforms.tipped(wing, over=draw("tip", 0.02, 0.14), towards=draw("tip_towards", 0.5, 1), end=0.4)
-    wing = planforms.centred_at(wing, draw("wing_position", 0.44, 0.56))
+    wing = planforms.centred_at(wing, draw("wing_position", 0.39, 0.57))
     tail = tailplane(
         draw,
         wing,
-        area=(0.18, 0.29),
+        area=(0.14, 0.29),
         aspect_ratio=(3.2, 4.6),
         taper=(0.33, 0.6),
         sweep_deg=(sweep + 1, sweep + 10),
         end=(0.97, 1.05),
     )
     body = bodies.fuselage(
-        draw("forebody_width", 0.08, 0.125),
+        draw("forebody_width", 0.075, 0.135),
         nose=draw("nose_length", 0.15, 0.28),
-        bluntness=draw("nose_bluntness", 1.1, 2.2),
+        bluntness=draw("nose_bluntness", 1.1, 2.8),
         cone=draw("cone_length", 0.3, 0.5),
         fullness=draw("cone_fullness", 1.4, 2.4),
         end=draw("cone_end", 0.2, 0.6),
@@ -78,7 +78,7 @@ def jet_fuselage(draw: Factors, width: float, *, intake: Range) -> Body:
         bluntness=draw("nose_bluntness", 0.85, 1.3),
         cone=0.15,
         fullness=2,
-        end=draw("cone_end", 0.45, 0.95),
+        end=draw("cone_end", 0.25, 0.95),
     )
     rise, stop = draw("intake_rise", 0.02, 0.14), draw("intake_end", 0.98, 1.25)
     return bodies.widened(body, width, start=draw("intake", *intake), stop=stop, rise=rise, fall=0.35)

@@ -10,27 +10,30 @@ def single(draw: Factors) -> Airframe:
     """Tourers, bush aircraft and piston fighters. The older ones are stubbier, with rounder tips."""
     vintage = draw.chance("vintage", 0.45)
     slender = draw.trait("slenderness") * (0.6 if vintage else 1)
-    span = draw("span", 1.02, 1.62)
-    wing = _straight_wing(draw, span, draw("aspect_ratio", 4.6, 11.5, at=slender), rounded=vintage)
-    wing = planforms.centred_at(wing, draw("wing_position", 0.23, 0.42, at=slender))
+    span = draw("span", 0.95, 1.65)
+    wing = _straight_wing(draw, span, draw("aspect_ratio", 4.2, 11.5, at=slender), rounded=vintage)
+    wing = planforms.centred_at(
+        wing, draw("wing_position", 0.21, 0.43, at=(slender + draw.trait("long_nose")) / 2)
+    )
     if draw.chance("root_fillet", 0.35):
         fillet = draw("fillet_length", 0.06, 0.2)
         wing = planforms.extended(wing, at=[0, 0.12, 0.2], by=[fillet, 0.2 * fillet, 0])
     body = bodies.fuselage(
-        draw("fuselage_width", 0.095, 0.17),
-        nose=draw("nose_length", 0.08, 0.3),
+        draw("fuselage_width", 0.085, 0.165),
+        nose=draw("nose_length", 0.1, 0.32),
         bluntness=draw("nose_bluntness", 1.3, 2.8),
-        cone=draw("cone_length", 0.52, 0.7),
-        fullness=draw("cone_fullness", 1.2, 1.9),
-        end=draw("cone_end", 0.06, 0.2),
+        cone=draw("cone_length", 0.52, 0.76),
+        fullness=draw("cone_fullness", 1.0, 1.8),
+        end=draw("cone_end", 0.09, 0.2),
         waist=1 if vintage else draw("cone_waist", 1, 2.6),
     )
+    body = bodies.with_spinner(body, length=draw("spinner_length", 0.02, 0.06), width=0.3 * body.width)
     return Airframe(body, wing, _straight_tail(draw, wing, rounded=vintage))
 
 
 def twin(draw: Factors) -> Airframe:
-    wing = _straight_wing(draw, draw("span", 1.1, 1.6), draw("aspect_ratio", 6.8, 11.5), rounded=False)
-    wing = planforms.centred_at(wing, draw("wing_position", 0.33, 0.43))
+    wing = _straight_wing(draw, draw("span", 1.05, 1.6), draw("aspect_ratio", 6.2, 11.5), rounded=False)
+    wing = planforms.centred_at(wing, draw("wing_position", 0.33, 0.46))
     body = bodies.fuselage(
         draw("fuselage_width", 0.105, 0.155),
         nose=draw("nose_length", 0.2, 0.33),
@@ -46,7 +49,7 @@ def twin(draw: Factors) -> Airframe:
             body.width / 2 + draw("engine_clearance", 0.11, 0.15),
             width=draw("engine_width", 0.055, 0.1),
             ahead=draw("engine_overhang", 0.11, 0.2),
-            behind=draw("engine_trail", -0.08, 0.05),
+            behind=draw("engine_trail", -0.08, 0.1),
         )
     ]
     if draw.chance("tip_tanks", 0.2):
@@ -106,10 +109,10 @@ def _straight_wing(draw: Factors, span: float, aspect_ratio: float, *, rounded: 
 
 
 def _straight_tail(draw: Factors, wing: Surface, *, rounded: bool) -> Surface:
-    return tailplane(
+    tail = tailplane(
         draw,
         wing,
-        area=(0.15, 0.26),
+        area=(0.14, 0.24) if rounded else (0.15, 0.31),
         aspect_ratio=(2.7, 4.2) if rounded else (3.5, 5.6),
         taper=(0.55, 1),
         sweep_deg=(0, 10),
@@ -117,3 +120,6 @@ def _straight_tail(draw: Factors, wing: Surface, *, rounded: bool) -> Surface:
         tip=(0.25, 0.8) if rounded else (0.03, 0.15),
         tip_towards=(0.4, 0.75),
     )
+    if draw.chance("rudder_notch", 0.6 if rounded else 0.25):
+        return planforms.extended(tail, at=[0, 0.3], by=[-0.4 * tail.chord[0], 0])
+    return tail

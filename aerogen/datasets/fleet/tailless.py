@@ -12,8 +12,8 @@ from aerogen.shapes.aircraft.airframe import Airframe, Surface
 def delta(draw: Factors) -> Airframe:
     """Pure, double and ogee deltas, from slender supersonic transports to broad bombers."""
     broad = draw.trait("breadth")
-    span = draw("span", 0.34, 0.95, at=broad)
-    wing = _delta_wing(draw, span, draw("aspect_ratio", 1.5, 3.1, at=broad), end=(0.82, 0.95))
+    span = draw("span", 0.34, 1.08, at=broad)
+    wing = _delta_wing(draw, span, draw("aspect_ratio", 1.5, 3.1, at=broad), end=(0.78, 0.95))
     if draw.chance("strake", 0.55):
         reach = draw("strake_reach", 0.4, 0.9) * max(wing.leading_edge[0] - 0.08, 0)
         wing = planforms.gloved(

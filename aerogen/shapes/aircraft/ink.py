@@ -9,14 +9,18 @@ from aerogen.shapes.aircraft.silhouette import PIXELS, box, thick
 from aerogen.shapes.kind import Array
 
 _LEAST_PIXELS = 32
-_FAINTEST = 0.04  # share of the contrast
+_JPEG_BLOCK = 16
+_FAINTEST, _STRONG = 0.04, 0.35  # shares of the contrast
 _MARKING = 0.03  # share of the area: a smaller hole is a window, a marking or a highlight
 
 
 def covered(channels: Array) -> Array:
-    """The mask of what (channels, rows, columns) values show, about `PIXELS` along its longer side."""
+    """The mask of what a picture shows, about `PIXELS` along its longer side.
+
+    `channels` is (n, rows, columns): the brightness, and then any of colour and opacity.
+    """
     ink, floor = _ink(channels)
-    drawn = thick(ink > floor, 3) | (ink > max(floor, 0.35))  # a JPEG's ripples are faint and thin
+    drawn = thick(ink > floor, 3) | (ink > max(floor, _STRONG))  # a JPEG's ripples are faint and thin
     if not drawn.any():
         raise ShapeError("nothing stands out from the background. Use a plain one, of another shade")
     where = box(drawn, margin=2)
@@ -35,7 +39,10 @@ def _ink(channels: Array) -> tuple[Array, float]:
     """
     border = np.hstack([channels[:, 0], channels[:, -1], channels[:, :, 0], channels[:, :, -1]])
     background = np.median(border, axis=1)
-    ink = np.sqrt(sum((channel - shade) ** 2 for channel, shade in zip(channels, background, strict=True)))
+    difference = channels - background[:, None, None]
+    colour = np.linalg.norm(difference[1:], axis=0)
+    colour *= colour > 0.4 * ndimage.maximum_filter(colour, 2 * _JPEG_BLOCK + 1)  # it bleeds through a block
+    ink = np.hypot(difference[0], colour)
     if not ink.max() > 0:
         raise ShapeError("the picture is blank")
     noise = np.quantile(np.linalg.norm(border.T - background, axis=1), 0.6)
@@ -46,7 +53,12 @@ def _ink(channels: Array) -> tuple[Array, float]:
 def _coverage(ink: Array, drawn: Array) -> Array:
     """An edge lies where the ink is half as strong as just inside it, however that part is shaded."""
     window = 2 * max(round(max(ink.shape) / 250), 2) + 1
-    share = ink / np.maximum(ndimage.maximum_filter(ink, window), _FAINTEST)
+    near = ndimage.maximum_filter(ink, window)
+    rim = drawn & ~ndimage.minimum_filter(drawn, 3, mode="constant")
+    gradual = ndimage.minimum_filter(ink, 3)[rim] > 0.2 * ndimage.maximum_filter(ink, 3)[rim]
+    if np.mean(gradual & (near[rim] < _STRONG)) > 0.25:
+        raise ShapeError("much of its edge fades out, as a shadow's does. Show it sharply, with no shadow")
+    share = ink / np.maximum(near, _FAINTEST)
     inside = ndimage.minimum_filter(drawn, window, mode="constant")
     return np.where(inside, 1, share * ndimage.maximum_filter(drawn, 3)).astype(np.float32)
 
@@ -65,6 +77,6 @@ def _within_lines(lines: Array, enclosed: Array) -> Array:
     """The edge is the middle of the outer line, not its outside."""
     edge_length = np.hypot(*np.gradient(ndimage.gaussian_filter(lines.astype(np.float32), 1))).sum()
     width = 2 * lines.sum() / edge_length
-    if (lines & ~thick(enclosed, 1.5 * width + 2)).sum() > 0.15 * lines.sum():
+    if (lines & ~thick(enclosed, 1.5 * width + 2)).sum() > 0.05 * lines.sum():
         raise ShapeError("its lines do not enclose the aircraft. Close the outline's gaps, or fill it in")
-    return ndimage.distance_transform_edt(enclosed) > width / 2 + 0.25
+    return ndimage.distance_transform_edt(enclosed) > width / 2 + 0.5

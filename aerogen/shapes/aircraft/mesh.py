@@ -1,5 +1,6 @@
 """Reading an aircraft's top view from a mesh."""
 
+import re
 from pathlib import Path
 
 import numpy as np
@@ -53,6 +54,10 @@ def _triangles(path: Path) -> Array:
             f"{path}: the mesh is damaged, cut short or of a version that cannot be read ({error}). "
             "Export it again, as STL or glTF 2."
         ) from error
+    if _is_cut_short(path, len(triangles)):
+        raise InputError(
+            f"{path}: the mesh is cut short, and lacks some of its faces. Copy or export it again."
+        )
     if not np.isfinite(triangles).all():
         raise InputError(f"{path}: some of its coordinates are not numbers. Repair it or export it again.")
     triangles = without_strays(triangles)
@@ -62,3 +67,13 @@ def _triangles(path: Path) -> Array:
             "Export it again as plain triangles."
         )
     return triangles
+
+
+def _is_cut_short(path: Path, triangles: int) -> bool:
+    """trimesh reads as much of a text file as there is, and says nothing of the rest."""
+    content = path.read_bytes()
+    if path.suffix.lower() == ".obj":  # it has no counts: a cut leaves an open line and an unused last vertex
+        last = content.count(b"\nv ") + content.startswith(b"v ")
+        return not content.endswith(b"\n") and not re.search(rb"(?m)^f\b.*\s(%d|-1)\b" % last, content)
+    declared = re.match(rb"(?s)(?:ply.*?element face|OFF\s*\d+)\s+(\d+)", content[:10_000])
+    return declared is not None and triangles < int(declared[1])

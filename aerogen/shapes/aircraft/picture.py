@@ -35,7 +35,7 @@ def read_picture(path: PathLike, *, nose: str | None = None) -> Array:
 
 
 def _channels(path: PathLike) -> Array:
-    """(channels, rows, columns), as a viewer shows it. Colours are multiplied by their opacity."""
+    """(channels, rows, columns), as a viewer shows it: brightness, and any colour and opacity."""
     try:
         with Image.open(path) as file:
             picture = ImageOps.exif_transpose(file)
@@ -48,7 +48,10 @@ def _channels(path: PathLike) -> Array:
             f"{path}: the picture is empty, damaged, cut short or too large ({error}). Save it again as PNG."
         ) from error
     picture = picture.reduce(-(-max(picture.size) // _MOST_PIXELS))
-    return np.stack([np.asarray(band, dtype=np.float32) for band in picture.split()])
+    bands = picture.split()
+    if not deep:  # RGBa is multiplied by opacity, so that hidden colours do not count
+        bands = (*Image.merge("RGB", bands[:3]).convert("YCbCr").split(), bands[3])
+    return np.stack([np.asarray(band, dtype=np.float32) for band in bands])
 
 
 def _nose_up(mask: Array, nose: str | None) -> Array:

@@ -16,7 +16,7 @@ NEIGHBOURS = np.ones((3, 3), dtype=bool)
 # Shares of the longer side. The thinnest sailplane's boom is about 0.007.
 _HAIR_WIDTH, _HAIR_LENGTH, _GAP = 0.005, 0.035, 0.025
 _SPECK = 0.04  # share of the area
-_BOX = 0.88  # share of its bounds that no aircraft fills
+_BOX = 0.75  # share of its bounds that a disc fills, and no aircraft does
 _ANGLES = 720
 
 
@@ -56,10 +56,11 @@ def tidied(mask: Array) -> Array:
     mask = cropped(mask)
     size = max(mask.shape)
     mask = np.pad(mask, round(2 * _HAIR_WIDTH * size) + 1)
-    mask = _without_hairs(mask | _hairs(~mask, size), size)
+    mask = _without_hairs(~thick(~mask, _HAIR_WIDTH * size), size)
     mask = cropped(_without_specks(mask, size))
-    if mask.mean() > _BOX:
-        raise ShapeError("the top view is a plain box. Remove any frame, ground plane or far-field boundary")
+    spaces, _ = ndimage.label(np.pad(~mask, 1, constant_values=True))
+    if np.count_nonzero(spaces != spaces[0, 0]) > _BOX * mask.size:
+        raise ShapeError("the top view is a box or a disc. Remove any frame, ground plane or far field")
     return mask
 
 
