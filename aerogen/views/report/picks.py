@@ -65,7 +65,7 @@ def landmarks(goals: Goals, front: Sequence[Trial], all_round: Trial | None) -> 
 
 
 def all_round_gain(goals: Goals, front: Sequence[Trial], baseline: Trial) -> Trial | None:
-    """Of the designs that beat the baseline and lose to it in nothing, the one whose least gain is greatest."""
+    """Of the designs that dominate the baseline, the one whose least gain is greatest."""
     old = goals.costs([baseline.values])[0]
     gains = old - goals.costs([trial.values for trial in front])
     rows = np.flatnonzero((gains >= 0).all(axis=1) & (gains > 0).any(axis=1))
@@ -73,7 +73,7 @@ def all_round_gain(goals: Goals, front: Sequence[Trial], baseline: Trial) -> Tri
         return None
     scale = np.where(old == 0, gains[rows].max(axis=0), np.abs(old))
     shares = gains / np.where(scale > 0, scale, 1)
-    return front[max(rows, key=lambda row: sorted(shares[row]))]
+    return front[int(max(rows, key=lambda row: sorted(shares[row])))]
 
 
 def _roles_of(trial: Trial, roles: Roles) -> tuple[str, ...]:
