@@ -1,50 +1,112 @@
 """Shapes of one kind as arrays, and the HDF5 file that holds them ready for training."""
 
-from dataclasses import dataclass
+import hashlib
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import h5py
 import numpy as np
 
 from aerogen import hdf5
+from aerogen.datasets import lazy
 from aerogen.shapes.kind import Array
 
 VERSION = 1
 SUFFIXES = (".h5", ".hdf5")
+_DIGESTED_ROWS = 256
 
 
 @dataclass(frozen=True, eq=False)
 class Collection:
     kind: str
     names: tuple[str, ...]
-    arrays: Array  # (n, ...)
+    arrays: Any  # (n, ...) floats, or uint8 with 255 for 1: an array, or `LazyArrays` if too large for memory
     test: Array  # (n,) true for those that the user set aside
     skipped: tuple[str, ...] = ()  # a sentence for each file that was left out
+    labels: Array | None = None  # (n,) classes, as integers or text
+    groups: Array | None = None  # (n,) shapes with the same value stay on one side of a split
+    factors: dict[str, Array] | None = None  # (n,) for each number that generated the shapes
+    notes: tuple[str, ...] = ()  # a sentence for each change made in reading them
 
     def held_out(self, rng: np.random.Generator) -> Array:
-        """(n,) true for those to keep from training: the user's choice, or else a tenth, up to 100."""
+        """(n,) true for those to keep from training: the user's choice, or else some whole groups.
+
+        That is a tenth of them, up to 100; and a hundredth of a large set, up to 10,000.
+        """
+        groups = np.arange(len(self.names)) if self.groups is None else self.groups
         if self.test.any():
-            return self.test
-        count = len(self.names)
-        return rng.permutation(count) < min(round(count / 10), 100)
+            return np.isin(groups, groups[self.test])
+        distinct = np.unique(groups)
+        count = min(round(len(distinct) / 10), np.clip(len(distinct) // 100, 100, 10_000))
+        return np.isin(groups, distinct[rng.permutation(len(distinct)) < count])
+
+    def take(self, indices: Array | slice) -> "Collection":
+        """The shapes picked by a mask, a slice or their numbers. Those on disk stay there."""
+        rows = np.arange(len(self.names))[indices]
+        return replace(
+            self,
+            names=tuple(self.names[row] for row in rows),
+            arrays=self.arrays[rows] if isinstance(self.arrays, np.ndarray) else self.arrays.take(rows),
+            test=self.test[rows],
+            labels=None if self.labels is None else self.labels[rows],
+            groups=None if self.groups is None else self.groups[rows],
+            factors=self.factors and {name: values[rows] for name, values in self.factors.items()},
+        )
+
+    def digest(self) -> str:
+        """Identifies the shapes and their split. Of a set too large for memory, only some rows are read."""
+        rows = np.arange(len(self.names))
+        if self.arrays.nbytes > lazy.MOST_BYTES:
+            rows = rows[:: len(rows) // _DIGESTED_ROWS + 1]
+        groups = None if self.groups is None else self.groups.tolist()
+        digest = hashlib.sha256(repr((self.kind, self.arrays.shape, self.names, groups)).encode())
+        digest.update(self.test.tobytes())
+        for block in lazy.blocks((len(rows), *self.arrays.shape[1:])):
+            digest.update(self.arrays[rows[block]].tobytes())
+        return digest.hexdigest()
 
     def save(self, path: Path) -> None:
+        shape, dtype = self.arrays.shape, self.arrays.dtype
+        # A set that will be streamed is not compressed, so that any run of its rows is one plain read.
+        packing = {"compression": "gzip", "shuffle": True} if self.arrays.nbytes <= lazy.MOST_BYTES else {}
+        columns = {"names": np.array(self.names), "test": self.test, "labels": self.labels}
+        columns |= {"groups": self.groups} | {f"factors/{k}": v for k, v in (self.factors or {}).items()}
         with hdf5.writing(path, "data set", VERSION) as file:
             file.attrs["kind"] = self.kind
-            file.create_dataset("names", data=list(self.names), dtype=h5py.string_dtype())
-            chunks = (1, *self.arrays.shape[1:])
-            file.create_dataset("arrays", data=self.arrays, chunks=chunks, compression="gzip", shuffle=True)
-            file["test"] = self.test
+            chunks = (min(shape[0], 16), *shape[1:]) if packing else None
+            stored = file.create_dataset("arrays", shape, dtype, chunks=chunks, **packing)
+            for block in lazy.blocks(shape):
+                stored[block] = self.arrays[block]
+            for name, values in columns.items():
+                if values is not None:
+                    file[name] = values.astype(h5py.string_dtype()) if values.dtype.kind == "U" else values
 
     @classmethod
     def open(cls, path: Path) -> "Collection":
         with hdf5.reading(path, "data set", VERSION) as file:
+            rows = lazy.Hdf5Rows(path.resolve(), "arrays", file["arrays"].shape, file["arrays"].dtype)
             return cls(
-                file.attrs["kind"], tuple(file["names"].asstr()[()]), file["arrays"][()], file["test"][()]
+                file.attrs["kind"],
+                tuple(file["names"].asstr()[()]),
+                lazy.LazyArrays.over(rows).loaded_if_small(),
+                file["test"][()],
+                labels=_column(file["labels"]) if "labels" in file else None,
+                groups=_column(file["groups"]) if "groups" in file else None,
+                factors={name: values[()] for name, values in file.get("factors", {}).items()} or None,
             )
+
+
+def as_floats(array: Array) -> Array:
+    """Rows of a collection as float32, in its kind's units."""
+    return array / np.float32(255) if array.dtype == np.uint8 else array.astype(np.float32, copy=False)
 
 
 def kind_in(path: Path) -> str:
     """The kind of a stored collection, without reading its shapes."""
     with hdf5.reading(path, "data set", VERSION) as file:
         return str(file.attrs["kind"])
+
+
+def _column(stored: h5py.Dataset) -> Array:
+    return stored.asstr()[()].astype(str) if h5py.check_string_dtype(stored.dtype) else stored[()]

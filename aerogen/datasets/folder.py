@@ -1,64 +1,124 @@
 """Reading a folder of shapes."""
 
-from collections import Counter
+import hashlib
+import os
+import tempfile
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from aerogen.datasets.collection import Collection
+from aerogen.datasets.frame import common_frame
+from aerogen.datasets.index import Entry, entries
+from aerogen.datasets.lazy import FlatRows, LazyArrays
 from aerogen.errors import InputError
+from aerogen.shapes.image.kind import ImageKind
+from aerogen.shapes.image.pixels import as_bytes
+from aerogen.shapes.image.reading import read_header
 from aerogen.shapes.kind import Array, Kind
-from aerogen.tables import read_table
 
-INDEX = "index.csv"
+Track = Callable[[Sequence[Any]], Iterable[Any]]
+
+
+class Spool:
+    """Arrays of one shape, gathered in a temporary file so that there may be more than memory holds."""
+
+    def __init__(self) -> None:
+        self._folder = tempfile.TemporaryDirectory(prefix="aerogen-")
+        self._path = Path(self._folder.name) / "rows"
+        self._count = 0
+
+    def extend(self, arrays: Array) -> None:
+        with self._path.open("ab") as file:
+            file.write(arrays.tobytes())
+        self._count, self._last = self._count + len(arrays), arrays
+
+    def arrays(self, order: Array | slice = slice(None)) -> Array | LazyArrays:
+        rows = FlatRows(self._path, 0, (self._count, *self._last.shape[1:]), self._last.dtype, self._folder)
+        return LazyArrays.over(rows).take(order).loaded_if_small()
 
 
 def files_in(folder: Path) -> list[Path]:
     """Every file at any depth that is not hidden, in an order that is the same on every machine."""
     if not folder.is_dir():
         raise InputError(f"{folder} is not a folder." if folder.exists() else f"{folder}: no such folder.")
-    paths = (path.relative_to(folder) for path in folder.rglob("*") if not path.is_dir())
-    shown = (path for path in paths if not any(part.startswith(".") for part in path.parts))
-    return [folder / path for path in sorted(shown, key=lambda path: path.parts)]
+    paths, visited = [], set()
+    for parent, folders, files in os.walk(folder, followlinks=True):
+        if (real := Path(parent).resolve()) in visited:  # a link back up the tree
+            folders.clear()
+            continue
+        visited.add(real)
+        folders[:] = sorted(name for name in folders if not name.startswith("."))
+        paths += [Path(parent, name) for name in files if not name.startswith(".")]
+    return sorted(paths, key=lambda path: path.parts)
 
 
-def read_folder(
-    folder: Path, kind: Kind, *, track: Callable[[Sequence[Path]], Iterable[Path]] = iter
-) -> Collection:
-    """Files that cannot be read, and repeats, are left out and named in `skipped`."""
+def read_folder(folder: Path, kind: Kind, *, size: int | None = None, track: Track = iter) -> Collection:
+    """`size` is the longer side to which images are brought."""
     paths = [path for path in files_in(folder) if path.suffix.lower() in kind.suffixes]
-    marked = _marked_test(folder, paths)
-    shapes: dict[Path, Array] = {}
+    if not paths:
+        raise InputError(f"{folder} holds no {kind.name}: no file ends in {', '.join(kind.suffixes)}.")
+    notes: tuple[str, ...] = ()
+    deep = True
+    if isinstance(kind, ImageKind):
+        kind, deep, notes = _framed(kind, paths, size)
+
+    def read(path: Path) -> Array:
+        array = np.asarray(kind.read(path))[None]
+        return array.astype(np.float16) if deep else as_bytes(array)
+
+    listed, warnings = entries(folder, paths)
+    kept, arrays, skipped = read_entries(folder, listed, read, track=track)
+    shapes = Collection(
+        kind.name, tuple(e.name for e in kept), arrays, np.array([e.test for e in kept]), skipped
+    )
+    labels = np.array([entry.label for entry in kept])
+    return replace(
+        shapes,
+        labels=labels if 1 < len(set(labels)) < len(labels) else None,
+        groups=np.array([e.group or e.name for e in kept]) if any(e.group for e in kept) else None,
+        notes=notes + warnings,
+    )
+
+
+def read_entries(
+    folder: Path, listed: Sequence[Entry], read: Callable[[Path], Array], *, track: Track
+) -> tuple[list[Entry], Array | LazyArrays, tuple[str, ...]]:
+    """The entries kept, the rows that `read` gives for each, and why any were left out."""
+    spool, skipped = Spool(), []
+    rows: dict[Path, Array] = {}
     first_with: dict[bytes, Path] = {}
-    skipped = []
     # A shape in both splits stays in the test split, so that it is never scored after being learned.
-    for path in track(sorted(paths, key=lambda path: path not in marked)):
+    for entry in track(sorted(listed, key=lambda entry: not entry.test)):
         try:
-            array = np.asarray(kind.read(path)).astype(np.float16)
+            arrays = read(entry.path)
         except InputError as error:
             skipped.append(str(error))
             continue
-        if (first := first_with.setdefault(array.tobytes(), path)) == path:
-            shapes[path] = array
+        first = first_with.setdefault(hashlib.sha256(arrays.tobytes()).digest(), entry.path)
+        if first == entry.path:
+            rows[entry.path] = len(rows) * len(arrays) + np.arange(len(arrays))
+            spool.extend(arrays)
         else:
-            skipped.append(f"{path} is the same shape as {first}.")
-    if not shapes:
-        causes = skipped[:5] or [f"It has no file ending in {', '.join(kind.suffixes)}."]
-        raise InputError("\n".join([f"{folder} holds no {kind.name} that can be read.", *causes]))
-    kept = [path for path in paths if path in shapes]
-    stems = Counter(path.stem for path in kept)
-    names = tuple(
-        path.stem if stems[path.stem] == 1 else path.relative_to(folder).as_posix() for path in kept
-    )
-    arrays, test = np.array([shapes[path] for path in kept]), np.array([path in marked for path in kept])
-    return Collection(kind.name, names, arrays, test, tuple(skipped))
+            skipped.append(f"{entry.path} is the same shape as {first}.")
+    if not rows:
+        raise InputError("\n".join([f"{folder} holds nothing that can be read.", *skipped[:5]]))
+    kept = [entry for entry in listed if entry.path in rows]
+    return kept, spool.arrays(np.concatenate([rows[entry.path] for entry in kept])), tuple(skipped)
 
 
-def _marked_test(folder: Path, paths: Sequence[Path]) -> set[Path]:
-    """The files that the folder's index, if it has `name` and `split` columns, marks as `test`."""
-    rows = list(read_table(folder / INDEX).values()) if (folder / INDEX).is_file() else []
-    header = next((row for row in rows if {"name", "split"} <= set(map(str.lower, row))), [])
-    records = (dict(zip(map(str.lower, header), row, strict=False)) for row in rows)
-    names = {record.get("name") for record in records if record.get("split", "").lower() == "test"}
-    return {path for path in paths if names & {path.stem, path.name, path.relative_to(folder).as_posix()}}
+def _framed(kind: ImageKind, paths: Sequence[Path], size: int | None) -> tuple[Kind, bool, tuple[str, ...]]:
+    """The kind that reads all these pictures at one size, whether any is deep, and what that changes."""
+    headers = []
+    for path in paths:
+        with suppress(InputError):  # reported when its pixels are read
+            headers.append(read_header(path))
+    deep = any(header.deep for header in headers)
+    if kind.shape is not None or not headers:
+        return kind, deep, ()
+    shape, notes = common_frame([header.shape for header in headers], size)
+    return kind.for_arrays(shape), deep, notes

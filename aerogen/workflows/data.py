@@ -1,13 +1,20 @@
-"""Finding a collection of shapes: a built-in set, a prepared HDF5 file or a folder."""
+"""Finding a collection of shapes: a built-in set, a file of arrays or a folder."""
 
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-import numpy as np
-
-from aerogen.datasets import collection, fleet
+from aerogen.datasets import array_files, collection
 from aerogen.datasets.collection import Collection
-from aerogen.datasets.folder import read_folder
+from aerogen.datasets.downloads import DOWNLOADS, downloaded
+from aerogen.datasets.folder import files_in, read_folder
+from aerogen.datasets.frame import checked_size
+from aerogen.datasets.generated import generated_fleet
+from aerogen.datasets.index import INDEX
+from aerogen.datasets.lazy import LazyArrays
+from aerogen.datasets.stacks import as_images, read_stacks
 from aerogen.errors import InputError
 from aerogen.files import PathLike
 from aerogen.shapes.kind import Kind
@@ -16,6 +23,7 @@ from aerogen.workflows.kinds import is_built_in, kind_for
 from aerogen.workflows.outputs import new_file
 
 FLEET_SIZE = 2000
+_MOST_NAMED = 20  # of the files left out
 
 
 def prepare(
@@ -23,37 +31,88 @@ def prepare(
     output: PathLike,
     *,
     kind: str | None = None,
+    size: int | None = None,
     nose: str | None = None,
     up: str | None = None,
     progress: bool = True,
 ) -> Path:
-    """Read shapes once into an HDF5 file, from which a machine with no mesh libraries can train."""
-    path = new_file(output)
-    if path.suffix.lower() not in collection.SUFFIXES:
-        raise InputError(f"A data set's name ends in .h5, unlike {path}.")
-    collect(data, kind_for(data, kind).configured(nose=nose, up=up), Narrator(shown=progress)).save(path)
+    """Read shapes once into an HDF5 file, from which a machine with no mesh libraries can train.
+
+    `size` is the longer side, in pixels, to which images are scaled.
+    """
+    path, family = new_set_file(output), kind_for(data, kind).configured(nose=nose, up=up)
+    if size is not None and family.name != "image":
+        raise InputError(f"size is for images, and {data} is read as {family.name}. Leave it out.")
+    size = None if size is None else checked_size(size)
+    collect(data, family, Narrator(shown=progress), size=size).save(path)
     return path
 
 
-def collect(data: PathLike, kind: Kind, narrator: Narrator) -> Collection:
+def new_set_file(output: PathLike) -> Path:
+    if Path(output).suffix.lower() not in collection.SUFFIXES:
+        raise InputError(f"A data set's name ends in .h5, unlike {output}.")
+    return new_file(output)
+
+
+def collect(data: PathLike, kind: Kind, narrator: Narrator, *, size: int | None = None) -> Collection:
+    path = Path(data)
     if is_built_in(data):
-        if Path(data).is_dir():
-            narrator.say(f"Using the built-in set {data!r}. For the folder of that name, write ./{data}")
-        narrator.say(f"Generating a fleet of {FLEET_SIZE} aircraft.")
-        return generated_fleet(FLEET_SIZE)
-    if Path(data).suffix.lower() in collection.SUFFIXES:
-        shapes = Collection.open(Path(data))
+        shapes = _built_in(str(data), narrator, size)
+    elif path.is_dir():
+        shapes = _from_folder(path, kind, narrator, size)
+    elif array_files.is_aerogens(path):
+        shapes = Collection.open(path)
+        if size is not None:
+            arrays, notes = as_images({str(path): shapes.arrays}, size=size)
+            shapes = replace(shapes, arrays=arrays, notes=notes)
     else:
-        shapes = read_folder(Path(data), kind, track=partial(narrator.track, description="Reading"))
-    for reason in shapes.skipped:
-        narrator.say(f"Left out: {reason}")
+        shapes = read_stacks(path, array_files.arrays_of([path, *array_files.labels_beside(path)]), size=size)
+    narrate(shapes, narrator)
     left_out = f", and left out {len(shapes.skipped)}" * bool(shapes.skipped)
     narrator.say(f"Read {len(shapes.names)} {kind.name} shapes from {data}{left_out}.")
+    if isinstance(shapes.arrays, LazyArrays):
+        narrator.say(f"They take {shapes.arrays.nbytes / 2**30:.1f} GiB, and are streamed from disk.")
     return shapes
 
 
-def generated_fleet(count: int) -> Collection:
-    """The same aircraft on every run, whatever the run's seed."""
-    aircraft = fleet.generate(count, rng=np.random.default_rng(0))
-    fields = np.array([each.field for each in aircraft], dtype=np.float16)
-    return Collection("aircraft", tuple(each.name for each in aircraft), fields, np.zeros(count, dtype=bool))
+def narrate(shapes: Collection, narrator: Narrator) -> None:
+    """Say what was left out of a collection, and what was changed."""
+    for reason in shapes.skipped[:_MOST_NAMED]:
+        narrator.say(f"Left out: {reason}")
+    if len(shapes.skipped) > _MOST_NAMED:
+        narrator.say(f"Left out: {len(shapes.skipped) - _MOST_NAMED} more.")
+    for note in shapes.notes:
+        narrator.say(note)
+
+
+def say_if_hidden(name: str, narrator: Narrator) -> None:
+    if Path(name).is_dir():
+        narrator.say(f"Using the built-in set {name!r}. For the folder of that name, write ./{name}")
+
+
+def _built_in(name: str, narrator: Narrator, size: int | None) -> Collection:
+    say_if_hidden(name, narrator)
+    if name in DOWNLOADS:
+        return read_stacks(Path(name), array_files.arrays_of(downloaded(name, say=narrator.say)), size=size)
+    narrator.say(f"Generating a fleet of {FLEET_SIZE} aircraft.")
+    return generated_fleet(FLEET_SIZE)
+
+
+def _from_folder(folder: Path, kind: Kind, narrator: Narrator, size: int | None) -> Collection:
+    files = files_in(folder)
+    used = [file for file in files if file.suffix.lower() in kind.suffixes]
+    if kind.name == "image" and (not used or any(map(array_files.is_idx, files))):
+        used = [
+            file for file in files if array_files.holds_arrays(file) and not array_files.is_aerogens(file)
+        ]
+        shapes = read_stacks(folder, array_files.arrays_of(used, within=folder), size=size)
+    else:
+        shapes = read_folder(folder, kind, size=size, track=partial(narrator.track, description="Reading"))
+    unread = sorted(set(files) - {*used, folder / INDEX})
+    return replace(shapes, notes=shapes.notes + _unread(unread, kind))
+
+
+def _unread(files: Sequence[Path], kind: Kind) -> tuple[str, ...]:
+    counts = Counter(file.suffix.lower() or "with no suffix" for file in files).most_common()
+    listed = ", ".join(f"{count} {suffix}" for suffix, count in counts)
+    return (f"Other files in the folder, not read as {kind.name} shapes: {listed}.",) * bool(files)

@@ -5,12 +5,15 @@ from pathlib import Path
 
 from aerogen.errors import InputError, unknown
 from aerogen.files import PathLike
-from aerogen.shapes.aircraft import mesh, picture
+from aerogen.shapes.aircraft import mesh
 from aerogen.shapes.aircraft.kind import AircraftKind
+from aerogen.shapes.image.kind import ImageKind
 from aerogen.shapes.kind import Kind
 
-KINDS: dict[str, Callable[[], Kind]] = {"aircraft": AircraftKind}
-BUILT_IN = {"aircraft": "aircraft"}  # each built-in set, and its kind
+KINDS: dict[str, Callable[[], Kind]] = {"aircraft": AircraftKind, "image": ImageKind}
+BUILT_IN = {"aircraft": "aircraft", "mnist": "image", "fashion-mnist": "image"}  # each set, and its kind
+
+_PICTURES_TO_A_MESH = 10  # more than textures and previews would explain
 
 
 def kind_named(name: str) -> Kind:
@@ -25,21 +28,37 @@ def is_built_in(data: PathLike) -> bool:
 
 
 def kind_for(data: PathLike, kind: str | None = None) -> Kind:
-    """The kind of a built-in set, a prepared one or a folder. Only a folder's can be chosen."""
-    from aerogen.datasets import collection, folder
+    """The kind of a built-in set, a file of arrays or a folder. Only a folder's can be chosen."""
+    from aerogen.datasets import array_files, collection
 
     path = Path(data)
     if is_built_in(data):
         found = BUILT_IN[str(data)]
-    elif path.suffix.lower() in collection.SUFFIXES:
+    elif path.is_dir():
+        found = kind or _kind_in_folder(path)
+    elif array_files.is_aerogens(path):
         found = collection.kind_in(path)
+    elif array_files.holds_arrays(path):
+        found = "image"
+    elif path.exists():
+        raise InputError(f"{data} is one file. Give a folder of shapes, or an IDX, NPY, NPZ or HDF5 file.")
     else:
-        suffixes = {file.suffix.lower() for file in folder.files_in(path)}
-        if kind is None and suffixes & set(picture.SUFFIXES) and not suffixes & set(mesh.SUFFIXES):
-            raise InputError(
-                f"{data} holds pictures. If they are top views of aircraft, add --kind aircraft."
-            )
-        found = kind or "aircraft"
+        raise InputError(f"{data}: no such folder or file. The built-in sets are {', '.join(BUILT_IN)}.")
     if kind is not None and kind_named(kind).name != found:
         raise InputError(f"{data} holds {found} shapes, not {kind}.")
     return kind_named(found)
+
+
+def _kind_in_folder(folder: Path) -> str:
+    from aerogen.datasets.array_files import holds_arrays
+    from aerogen.datasets.folder import files_in
+
+    files, picture_suffixes = files_in(folder), ImageKind().suffixes
+    meshes = sum(file.suffix.lower() in mesh.SUFFIXES for file in files)
+    pictures = sum(file.suffix.lower() in picture_suffixes for file in files)
+    if meshes and pictures > _PICTURES_TO_A_MESH * meshes:
+        raise InputError(
+            f"{folder} holds both pictures ({pictures}) and meshes ({meshes}). Add --kind image to learn the "
+            "pictures alone, or --kind aircraft to read them all as aircraft."
+        )
+    return "image" if not meshes and (pictures or any(map(holds_arrays, files))) else "aircraft"

@@ -1,0 +1,119 @@
+"""The named arrays in IDX, NPY, NPZ and HDF5 files. Those that can stay on disk do."""
+
+import gzip
+import math
+import re
+import zipfile
+import zlib
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import h5py
+import numpy as np
+
+from aerogen.datasets import collection
+from aerogen.datasets.lazy import FlatRows, Hdf5Rows, Rows
+from aerogen.errors import InputError
+
+_IDX_NAME = re.compile(r"(?i)([-._]idx\d?|-ubyte)(\.gz)?$")
+_IDX_TYPES = {0x08: "u1", 0x09: "i1", 0x0B: ">i2", 0x0C: ">i4", 0x0D: ">f4", 0x0E: ">f8"}
+_GZIP = b"\x1f\x8b"
+
+
+def is_idx(path: Path) -> bool:
+    return bool(_IDX_NAME.search(path.name))
+
+
+def holds_arrays(path: Path) -> bool:
+    return path.suffix.lower() in (".npy", ".npz", *collection.SUFFIXES) or is_idx(path)
+
+
+def is_aerogens(path: Path) -> bool:
+    """Whether it is an HDF5 file that aerogen wrote."""
+    if path.suffix.lower() not in collection.SUFFIXES:
+        return False
+    with _explained(path), h5py.File(path, "r", locking=False) as file:
+        return "aerogen" in file.attrs
+
+
+def labels_beside(path: Path) -> list[Path]:
+    """The file named as this one is, but with `labels` for `images`."""
+    labels = path.with_name(path.name.replace("images", "labels").replace("idx3", "idx1"))
+    return [labels] if labels != path and labels.is_file() else []
+
+
+def arrays_of(paths: Iterable[Path], *, within: Path | None = None) -> dict[str, Rows]:
+    """Arrays are named by their path `within` a folder. An IDX file and its gzipped copy count once."""
+    found: dict[str, Rows] = {}
+    for path in paths:
+        stem = re.split(r"(?i)[-._]idx|-ubyte", path.name)[0] if is_idx(path) else path.stem
+        place = path.relative_to(within or path.parent).with_name(stem or path.name).as_posix()
+        suffix = path.suffix.lower()
+        with _explained(path):
+            if suffix == ".npz" or suffix in collection.SUFFIXES:
+                members = _npz(path) if suffix == ".npz" else _hdf5(path)
+                found |= {f"{place}/{name}" if within else name: rows for name, rows in members.items()}
+            elif place not in found:
+                found[place] = _npy(path) if suffix == ".npy" else _idx(path)
+    return found
+
+
+@contextmanager
+def _explained(path: Path) -> Iterator[None]:
+    if not path.is_file():
+        raise InputError(f"{path}: there is no such file.")
+    try:
+        yield
+    except (OSError, EOFError, ValueError, zlib.error, zipfile.BadZipFile) as error:
+        raise InputError(
+            f"{path} is damaged, cut short or not what its name says ({error}). Copy or save it again."
+        ) from error
+
+
+def _idx(path: Path) -> Rows:
+    """Two zero bytes, the type, the number of axes, their lengths and then the values, all big-endian."""
+    with path.open("rb") as file:
+        packed = file.read(2) == _GZIP  # browsers unpack these files without renaming them
+    with gzip.open(path) if packed else path.open("rb") as file:
+        magic = file.read(4)
+        if len(magic) < 4 or any(magic[:2]) or magic[2] not in _IDX_TYPES:
+            raise ValueError("it does not start as an IDX file does")
+        shape = tuple(np.frombuffer(file.read(4 * magic[3]), ">u4", magic[3]).tolist())
+        dtype, offset = np.dtype(_IDX_TYPES[magic[2]]), file.tell()
+        content = file.read() if packed else b""
+    found, wanted = (
+        len(content) if packed else path.stat().st_size - offset,
+        math.prod(shape) * dtype.itemsize,
+    )
+    if found != wanted:
+        raise ValueError(f"it has {found} bytes of values, and its header promises {wanted}")
+    return np.frombuffer(content, dtype).reshape(shape) if packed else FlatRows(path, offset, shape, dtype)
+
+
+def _npy(path: Path) -> Rows:
+    mapped = np.lib.format.open_memmap(path, mode="r")
+    return FlatRows(path, mapped.offset, mapped.shape, mapped.dtype) if mapped.flags.c_contiguous else mapped
+
+
+def _npz(path: Path) -> dict[str, Rows]:
+    found: dict[str, Rows] = {}
+    with zipfile.ZipFile(path) as archive:
+        for name in archive.namelist():
+            with archive.open(name) as member:
+                # Python objects are passed over: to unpickle one is to run whatever code it names.
+                if name.endswith(".npy") and b"'|O'" not in member.peek(128)[:128]:
+                    found[name.removesuffix(".npy")] = np.lib.format.read_array(member, allow_pickle=False)
+    return found
+
+
+def _hdf5(path: Path) -> dict[str, Rows]:
+    found: dict[str, Rows] = {}
+
+    def note(name: str, item: object) -> None:
+        if isinstance(item, h5py.Dataset) and item.shape:
+            found[name] = Hdf5Rows(path.resolve(), name, item.shape, item.dtype)
+
+    with h5py.File(path, "r", locking=False) as file:
+        file.visititems(note)
+    return found
