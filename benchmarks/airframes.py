@@ -1,7 +1,7 @@
 """How well outlines are read into airframes, and whether those loft to solids.
 
-Run `AEROGEN_TEST_DATA=... python benchmarks/airframes.py [MODEL.h5 ...]` (see data/README.md). Each model adds a
-row for its samples. The reader was developed on these meshes and silhouettes, so they are no held-out test.
+Run `AEROGEN_TEST_DATA=... python benchmarks/airframes.py [MODEL.h5 ...]` (see data/README.md). Each model
+adds a row for its samples. The reader was developed on these meshes and silhouettes: they are not held out.
 """
 
 import io
@@ -43,7 +43,8 @@ def table(head: str, rows: Iterable[str]) -> None:
 def against_quoted(name: str, aspect_ratio: float, sweep_deg: float) -> str:
     wing = KIND.read(DATA / "aircraft" / f"{name}.ply").airframe.wing
     error = wing.aspect_ratio / aspect_ratio - 1
-    return f"{name} | {wing.aspect_ratio:.2f} | {aspect_ratio} | {error:+.1%} | {wing.sweep_deg:.1f} | {sweep_deg}"
+    ratios = f"{wing.aspect_ratio:.2f} | {aspect_ratio} | {error:+.1%}"
+    return f"{name} | {ratios} | {wing.sweep_deg:.1f} | {sweep_deg}"
 
 
 def survey(title: str, sources: list[Path] | list[Outline]) -> str:

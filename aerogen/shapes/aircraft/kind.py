@@ -12,7 +12,7 @@ from aerogen.errors import InputError, unknown
 from aerogen.files import PathLike
 from aerogen.shapes.aircraft import measures, mesh, picture
 from aerogen.shapes.aircraft.document import load_airframe
-from aerogen.shapes.aircraft.field import COLUMNS, ROWS, from_polygons, overlap, without_specks
+from aerogen.shapes.aircraft.field import COLUMNS, ROWS, from_polygons, overlap, rejoined, without_specks
 from aerogen.shapes.aircraft.outline import FORMATS, Outline
 from aerogen.shapes.kind import Array
 
@@ -94,7 +94,7 @@ class AircraftKind:
         return Outline(field, self.length, self.outfit)
 
     def tidied(self, array: Array) -> Array:
-        return without_specks(array)
+        return without_specks(rejoined(array))
 
     def fit_error(self, shapes: Array, reconstructions: Array) -> Array:
         return np.array([1 - overlap(a, b) for a, b in zip(shapes, reconstructions, strict=True)])

@@ -92,8 +92,14 @@ def _pod(pod: Body, airframe: Airframe, wing_height: float) -> list[Manifold]:
     inside = leading_edge + chord * np.array([0.25, 0.4, 0.55])
     x = np.clip(inside, *(pod.x[0] + pod.length * np.array([0.2, 0.8])))
     thickness = PYLON * min(pod.width / 2, airframe.wing.thickness_ratio * chord)
-    web = _strut(x, (pod.y, level), inside, (y - thickness, level), (0, thickness))
-    return [_solid(skins.tube(pod, level)), web]
+    height, tail = np.full(len(pod.x), level), airframe.tail
+    if tail is not None and pod.y < tail.y[-1] + pod.width and pod.x[-1] > tail.quarter_chord:
+        rise = [pod.x[0] + 0.15 * pod.length, pod.x[0] + 0.85 * pod.length]  # a boom, from wing to tail
+        height = np.interp(pod.x, rise, [level, _root_height(airframe.fuselage, tail)])
+    web = _strut(
+        x, (pod.y, float(np.interp(x[1], pod.x, height))), inside, (y - thickness, level), (0, thickness)
+    )
+    return [_solid(skins.tube(pod, height)), web]
 
 
 def _wing_at(wing: Surface, y: float, wing_height: float) -> tuple[float, float, float]:

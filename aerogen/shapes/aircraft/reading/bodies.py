@@ -91,10 +91,12 @@ def _is_engine(lump: _Lump, airframe: Airframe) -> bool:
 
 
 def _is_pod(lump: _Lump, airframe: Airframe) -> bool:
-    """Short lumps are fairings or noise, and are dropped."""
+    """Short lumps and thin fairings are not: they are dropped."""
     front, back = _edges(lump, airframe)
     long = lump.length > max(2 * lump.width, SHORTEST * airframe.fuselage.length)
-    fairing = lump.front > front and lump.length < back - front and lump.width < LEAST_PUSHER
+    at_flap = lump.front > front and lump.length < back - front
+    at_root = _beside_fuselage(lump, airframe) and airframe.wing.aspect_ratio > BURIED_ENGINES
+    fairing = (at_flap or at_root) and lump.width < LEAST_PUSHER
     return _on_wing(lump, airframe) and long and not fairing
 
 

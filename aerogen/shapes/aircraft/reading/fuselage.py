@@ -18,6 +18,7 @@ THINNEST = 0.3  # cells: half the width of a boom too thin to see
 NARROWEST, BURIED, WIDEST = 0.02, 0.07, 0.13  # half-widths over length; the second is a flying wing's
 BOAT_TAIL = 0.22  # the steepest that a hidden side narrows
 FILLET = 0.04  # share of the length, ahead of the wing and behind it, that its fairing may widen
+PYLONS = 1.05  # width behind the wing over that ahead: any more may be the pylons of rear engines
 FAIRING = 1.5  # stations over which the side is smoothed
 
 
@@ -78,7 +79,8 @@ def _width_at_wing(x: Array, fore: Array, aft: Array, reach: float) -> tuple[flo
     gain = front - back / 2 - (2.5 + 1.1 * length / reach) * y
     weight = np.exp(gain - gain.max())  # a soft maximum, so that two corners do not swap abruptly
     weight /= weight.sum()
-    clear = np.interp([front - FILLET * length, back + FILLET * length], x, np.r_[fore[:-1], aft]).max(axis=0)
+    ahead, behind = np.interp([front - FILLET * length, back + FILLET * length], x, np.r_[fore[:-1], aft])
+    clear = np.clip(behind, ahead, PYLONS * ahead)
     all_wing = ramp(weight @ (back - front) / length, 0.7, 0.9)
     least = length * (NARROWEST + all_wing * (BURIED - NARROWEST))
     return float(max(weight @ np.minimum(clear, y), least)), float(max(weight @ y, least))
