@@ -3,6 +3,9 @@ from pathlib import Path
 
 import pytest
 
+import aerogen
+from aerogen.workflows.data import generated_fleet
+
 
 @pytest.fixture(scope="session")
 def real_data():
@@ -12,3 +15,16 @@ def real_data():
         return Path(folder).resolve()
     reason = "AEROGEN_TEST_DATA does not name the folder of real data (see data/README.md)"
     return pytest.fail(reason) if os.environ.get("CI") == "true" else pytest.skip(reason)
+
+
+@pytest.fixture(scope="session")
+def model_file(tmp_path_factory):
+    """A briefly trained model of 120 generated aircraft."""
+    path = tmp_path_factory.mktemp("model") / "aircraft.h5"
+    aerogen.train(generated_fleet(120), output=path, epochs=8, device="cpu", progress=False)
+    return path
+
+
+@pytest.fixture(scope="session")
+def space(model_file):
+    return aerogen.load(model_file)

@@ -4,7 +4,7 @@ import sys
 
 from typer import Typer
 
-from aerogen.cli import spaces, studies
+from aerogen.cli import spaces, studies, training
 from aerogen.errors import AerogenError, InputError
 
 app = Typer(
@@ -16,7 +16,7 @@ app = Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 for command in (
-    spaces.train,
+    training.train,
     spaces.sample,
     spaces.encode,
     spaces.decode,

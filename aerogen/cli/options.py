@@ -31,3 +31,4 @@ Nose = Annotated[
     Option(help="Where the nose points: +x to -z in a mesh; up, down, left or right in a picture."),
 ]
 Up = Annotated[str | None, Option(help="Which way is up in a mesh: +x to -z.")]
+Device = Annotated[str | None, Option(help="cuda, cuda:N, mps or cpu. Default: the first present.")]

@@ -1,4 +1,4 @@
-"""Commands that make and use a design space."""
+"""Commands that use a design space."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -11,43 +11,6 @@ from aerogen.cli.printing import show, table
 
 if TYPE_CHECKING:
     from aerogen.space.design_space import DesignSpace
-
-
-def train(
-    data: options.Data,
-    output: options.File = None,
-    kind: options.KindName = None,
-    method: Annotated[str | None, Option(help="The training method. Default: sa-einfovae.")] = None,
-    latent: Annotated[int | None, Option(help="The number of latents. Default: 16 for aircraft.")] = None,
-    epochs: Annotated[int | None, Option(help="Passes over the data. Default: set by the kind.")] = None,
-    device: Annotated[
-        str | None, Option(help="cuda, cuda:N, mps or cpu. Default: the first present.")
-    ] = None,
-    seed: options.Seed = 0,
-    nose: options.Nose = None,
-    up: options.Up = None,
-    json: options.Json = False,
-) -> None:
-    """Learn a design space from shapes. Run it again to resume."""
-    output = output or Path(f"{_stem(data)}-model.h5")
-    space = aerogen.train(
-        data,
-        output=output,
-        kind=kind,
-        method=method,
-        latent=latent,
-        epochs=epochs,
-        seed=seed,
-        device=device,
-        nose=nose,
-        up=up,
-    )
-    summary = {name: value for name, value in space.training.items() if name != "log"}
-    show(
-        {"model": str(output), **summary},
-        table([{"model": str(output)} | {name: summary[name] for name in summary if name.endswith("error")}]),
-        as_json=json,
-    )
 
 
 def prepare(

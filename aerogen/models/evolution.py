@@ -1,29 +1,39 @@
-"""The outer loop of SA-eInfoVAE (Emm and Zhang): one generation of the loss weights alpha and lambda.
+"""The outer loop of SA-eInfoVAE (Emm and Zhang): one generation of the loss's hyperparameters.
 
-Equation numbers are the paper's. docs/methods.md lists where we depart from it.
+Equation numbers are the paper's. docs/methods.md lists where we depart from it. g is the genes.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from aerogen.shapes.kind import Array
 
-MAX_ALPHA = 0.99
 MAX_ETA = 50.0
 
-Fitness = Callable[[Array], float]  # of (alpha, lambda); lower is fitter
+Fitness = Callable[[Array], float]  # of (g,) values; lower is fitter
 
 
 @dataclass(frozen=True)
-class Genes:
-    """InfoVAE's two weights, and the SBX distribution index that is inherited with each."""
+class Gene:
+    """A hyperparameter of the loss."""
 
-    alpha: float
-    lambda_: float
-    eta_alpha: float = 8.0
-    eta_lambda: float = 3.0
+    name: str
+    start: tuple[float, float]  # the range that its first value is drawn from
+    bounds: tuple[float, float]
+    step: float = 0.05
+    relative: bool = False  # the step is a share of the value
+    eta: float = 8.0  # SBX's first distribution index
+
+    def fixed_at(self, value: float) -> "Gene":
+        return Gene(self.name, (value, value), (value, value))
+
+
+@dataclass(frozen=True, eq=False)
+class Member:
+    values: Array  # (g,)
+    etas: Array  # (g,) each value's distribution index, which is inherited with it
 
 
 @dataclass(frozen=True)
@@ -32,39 +42,44 @@ class Evolution:
     crossover_rate: float = 0.3
     mutation_rate: float = 0.2
     gamma: float = 1.5  # how fast eta adapts; at 1 this is plain SBX
-    alpha_step: float = 0.05
-    lambda_step: float = 0.05  # as a share of lambda
 
-    def generation(self, parent: Genes, fitness: Fitness, rng: np.random.Generator) -> Genes:
+    def generation(
+        self, genes: Sequence[Gene], parent: Member, fitness: Fitness, rng: np.random.Generator
+    ) -> Member:
         """The fittest of a population bred from `parent`."""
-        members = [self._member(parent, fitness, rng) for _ in range(self.population)]
-        values, etas = min(members, key=lambda member: fitness(member[0]))
-        return Genes(*values.tolist(), *etas.tolist())
+        members = [self._bred(genes, parent, fitness, rng) for _ in range(self.population)]
+        return min(members, key=lambda member: fitness(member.values))
 
-    def _member(self, parent: Genes, fitness: Fitness, rng: np.random.Generator) -> tuple[Array, Array]:
-        previous = np.array([parent.alpha, parent.lambda_])
-        etas = np.array([parent.eta_alpha, parent.eta_lambda])
-        steps = np.array([self.alpha_step, self.lambda_step * parent.lambda_])
-        values = bounded(rng.normal(previous, steps))
+    def _bred(
+        self, genes: Sequence[Gene], parent: Member, fitness: Fitness, rng: np.random.Generator
+    ) -> Member:
+        step, etas = steps(genes, parent.values), parent.etas
+        values = bounded(genes, rng.normal(parent.values, step))
         if rng.random() < self.crossover_rate:
-            spread = spread_factor(rng.random(2), etas)
-            pairs = zip(map(bounded, children(values, previous, spread)), (values, previous), strict=True)
+            spread = spread_factor(rng.random(len(genes)), etas)
+            offspring = (bounded(genes, child) for child in children(values, parent.values, spread))
+            pairs = zip(offspring, (values, parent.values), strict=True)
             values, nearest = min(pairs, key=lambda pair: fitness(pair[0]))
             etas = adapted(etas, spread, improved=fitness(values) < fitness(nearest), gamma=self.gamma)
         if rng.random() < self.mutation_rate:
-            values = bounded(values + np.clip(rng.standard_cauchy(2), -4, 4) * steps)
-        return values, etas
+            values = bounded(genes, values + mutation(len(genes), rng) * step)
+        return Member(values, etas)
 
 
-def loss_weights(alpha: float, lambda_: float) -> tuple[float, float, float]:
-    """InfoVAE's weights on the reconstruction, KL and MMD terms."""
-    return 1.0, 1 - alpha, alpha + lambda_ - 1
+def founder(genes: Sequence[Gene], rng: np.random.Generator) -> Member:
+    return Member(
+        np.array([rng.uniform(*gene.start) for gene in genes]), np.array([gene.eta for gene in genes])
+    )
 
 
-def bounded(values: Array) -> Array:
-    """(alpha, lambda) such that no term's weight is negative."""
-    alpha = min(values[0], MAX_ALPHA)
-    return np.array([alpha, max(values[1], 1 - alpha)])
+def steps(genes: Sequence[Gene], values: Array) -> Array:
+    return np.array(
+        [gene.step * (value if gene.relative else 1) for gene, value in zip(genes, values, strict=True)]
+    )
+
+
+def bounded(genes: Sequence[Gene], values: Array) -> Array:
+    return np.clip(values, *np.transpose([gene.bounds for gene in genes]))
 
 
 def spread_factor(uniform: Array, eta: Array) -> Array:
@@ -84,3 +99,8 @@ def adapted(eta: Array, spread: Array, *, improved: bool, gamma: float) -> Array
     # Between the parents the rule is the limit of the rule outside them.
     beyond = np.maximum(spread - 1, 1e-12)
     return np.clip((eta + 1) * np.log1p(beyond) / np.log1p(reach * beyond) - 1, 0, MAX_ETA)
+
+
+def mutation(count: int, rng: np.random.Generator) -> Array:
+    """Eq. 19, in steps: Cauchy variates, limited to 4."""
+    return np.clip(rng.standard_cauchy(count), -4, 4)

@@ -1,5 +1,7 @@
 """The terms that pull latents towards the prior. b is the batch, and l the latents."""
 
+import math
+
 import torch
 from torch import Tensor
 
@@ -22,3 +24,31 @@ def maximum_mean_discrepancy(first: Tensor, second: Tensor) -> Tensor:
     kernel = torch.exp((2 * points @ points.T - norms - norms[:, None]) / (2 * latent))
     within = kernel[:count, :count].sum() + kernel[count:, count:].sum() - 2 * count
     return within / (count * (count - 1)) - 2 * kernel[:count, count:].mean()
+
+
+def gaussian_log_density(latents: Tensor, mean: Tensor | float, log_variance: Tensor) -> Tensor:
+    """Of each latent on its own."""
+    return -0.5 * (
+        (latents - mean).square() * torch.exp(-log_variance) + log_variance + math.log(2 * math.pi)
+    )
+
+
+def importance_weighted_loss(errors: Tensor, latents: Tensor, mean: Tensor, log_variance: Tensor) -> Tensor:
+    """Minus IWAE's bound (Burda et al. 2016), from (k, b) reconstruction errors at (k, b, l) latents."""
+    prior = gaussian_log_density(latents, 0.0, torch.zeros_like(log_variance))
+    log_weights = (prior - gaussian_log_density(latents, mean, log_variance)).sum(dim=2) - errors
+    return math.log(len(errors)) - log_weights.logsumexp(dim=0).mean()
+
+
+def total_correlation(latents: Tensor, mean: Tensor, log_variance: Tensor, population: int) -> Tensor:
+    """KL from the encoded data to the product of its marginals (Chen et al. 2018).
+
+    The batch stands for `population` shapes: a latent's own shape counts once, and the others share the rest.
+    """
+    count = len(latents)
+    own = torch.eye(count, device=latents.device)
+    log_shares = torch.log(own / population + (1 - own) * (population - 1) / (population * max(count - 1, 1)))
+    pairs = gaussian_log_density(latents[:, None], mean, log_variance)  # (b latents, b shapes, l)
+    joint = (pairs.sum(dim=2) + log_shares).logsumexp(dim=1)
+    marginals = (pairs + log_shares[:, :, None]).logsumexp(dim=1).sum(dim=1)
+    return (joint - marginals).mean()

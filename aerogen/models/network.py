@@ -36,17 +36,21 @@ class Network(nn.Module, ABC):
     def decode(self, latents: Tensor) -> Tensor:
         """(b, ...) shapes."""
 
-    @abstractmethod
+    def encode_with_terms(self, inputs: Tensor, shapes: Tensor) -> tuple[Tensor, Tensor, dict[str, Tensor]]:
+        """`encode(inputs)`, and any terms of the loss that only this network has. `shapes` are uncorrupted."""
+        return *self.encode(inputs), {}
+
     def training_error(self, latents: Tensor, shapes: Tensor, generator: torch.Generator) -> Tensor:
         """(b,) the loss's reconstruction term. It reads no value, so that a CUDA graph can capture it."""
+        return self.fitting_error(latents, shapes, 0.0)
 
-    @abstractmethod
     def fitting_error(self, latents: Tensor, shapes: Tensor, progress: float) -> Tensor:
         """(b,) what refining a latent minimises, as `progress` goes from 0 to 1."""
+        return (self.decode(latents) - shapes).square().flatten(1).sum(dim=1)
 
-    @abstractmethod
     def metric_map(self) -> Callable[[Tensor], Tensor]:
         """A map from (b, l) latents to (b, f) coordinates in which paths have Euclidean length."""
+        return lambda latents: self.decode(latents).flatten(1)
 
 
 def perceptron(*widths: int) -> nn.Sequential:

@@ -1,4 +1,4 @@
-"""The one training loop: epochs of gradient steps, with a generation of the loss's weights after each."""
+"""The one training loop: epochs of gradient steps, with a generation of the loss's weights between them."""
 
 import time
 from collections.abc import Callable, Iterator
@@ -6,73 +6,149 @@ from contextlib import contextmanager
 
 import numpy as np
 import torch
-from torch import Tensor
 
 from aerogen.errors import AerogenError
 from aerogen.models.checkpoint import Checkpoint
-from aerogen.models.evolution import Genes, loss_weights
+from aerogen.models.corruption import Corruption
+from aerogen.models.evolution import Member, founder
+from aerogen.models.feed import Feed, Rows, unpacked
+from aerogen.models.fitness import held_out_score, paper_fitness, trial_fitness
 from aerogen.models.methods import Method
 from aerogen.models.network import Network
-from aerogen.models.step import TERMS, Schedule, Stepper
+from aerogen.models.objective import Objective
+from aerogen.models.step import Schedule, Stepper
+from aerogen.shapes.kind import Array
 
 Epoch = dict[str, float]  # a row of the log
 CHECKPOINT_SECONDS = 5.0
-_GENES = ("alpha", "lambda", "eta_alpha", "eta_lambda")
+_JUDGED_BATCHES = 4  # of shapes, kept from the gradient steps for the held-out fitness
+# A generation of trials costs about 30 steps, and comes after no fewer than 150.
+_TRIAL_SHARE = 1 / 25
+_GENERATION_STEPS = 150
 
 
 def fit(
     network: Network,
-    shapes: Tensor,
+    arrays: Rows,
     method: Method,
     schedule: Schedule,
     *,
     seed: int,
+    fitness: str = "paper",
+    corruption: Corruption | None = None,
     checkpoint: Checkpoint | None = None,
     on_epoch: Callable[[list[Epoch]], None] = lambda log: None,
 ) -> list[Epoch]:
-    """Train `network` on `shapes`, which share its device, and return the log.
+    """Train `network` where it is, and return the log.
 
     Each epoch seeds itself from `seed` and its number, so a resumed run is the run that was interrupted.
     """
     with _flushing_denormals():
-        stepper = Stepper(network, shapes, schedule)
+        run = _Run(network, arrays, method, schedule, seed, fitness == "held-out", corruption)
         log: list[Epoch] = []
         if checkpoint and checkpoint.path.exists():
             state, log = checkpoint.read()
-            stepper.restore(state)
+            run.stepper.restore(state)
         saved = time.monotonic()
-        for epoch in range(len(log), schedule.epochs):
-            log.append(_epoch(stepper, method, log, np.random.default_rng([seed, epoch])))
+        while len(log) < schedule.epochs:
+            log.append(run.epoch(log))
             if checkpoint and time.monotonic() - saved >= CHECKPOINT_SECONDS:
-                checkpoint.write(stepper.state(), log)
+                checkpoint.write(run.stepper.state(), log)
                 saved = time.monotonic()
             on_epoch(log)
     return log
 
 
-def _epoch(stepper: Stepper, method: Method, log: list[Epoch], rng: np.random.Generator) -> Epoch:
-    if log:
-        genes = _next_genes(method, log[-1], rng)
-    else:
-        genes = Genes(rng.uniform(*method.alpha), rng.uniform(*method.lambda_))
-    weights = loss_weights(genes.alpha, genes.lambda_)
-    terms = stepper.epoch(weights, seed=int(rng.integers(2**63)))
-    loss = float(np.dot(terms, weights))
-    if not np.isfinite(loss):
-        raise AerogenError(
-            f"Training diverged in epoch {len(log) + 1}, and no model was saved. Try another seed."
+class _Run:
+    """All that changes from epoch to epoch is in the stepper and the log."""
+
+    def __init__(
+        self,
+        network: Network,
+        arrays: Rows,
+        method: Method,
+        schedule: Schedule,
+        seed: int,
+        trials: bool,
+        corruption: Corruption | None,
+    ) -> None:
+        self.method, self.schedule, self.seed = method, schedule, seed
+        rng = np.random.default_rng(seed)
+        self.founder = founder(method.genes, rng)
+        count = min(_JUDGED_BATCHES * max(schedule.batch, 64), len(arrays) // 5)
+        judged, kept = np.split(rng.permutation(len(arrays)), [count * bool(trials and method.evolution)])
+        self.judged = unpacked(torch.as_tensor(arrays[np.sort(judged)])).to(network.device)
+        feed = Feed(arrays, np.sort(kept), network.device)
+        objective = Objective(
+            tuple(method.weights(*self.founder.values)), len(feed), method.draws, corruption
         )
-    values = (len(log) + 1, loss, *terms, genes.alpha, genes.lambda_, genes.eta_alpha, genes.eta_lambda)
-    return dict(zip(("epoch", "loss", *TERMS, *_GENES), values, strict=True))
+        self.stepper = Stepper(network, feed, objective, schedule)
 
+    def epoch(self, log: list[Epoch]) -> Epoch:
+        rng = np.random.default_rng([self.seed, len(log)])
+        started = time.perf_counter()
+        member = self._member(log, rng) if log else self.founder
+        evolved = time.perf_counter()
+        weights, steps = self.method.weights(*member.values), self._steps(log)
+        progress = (len(log) / self.schedule.epochs, (len(log) + 1) / self.schedule.epochs)
+        terms = self.stepper.run(steps, weights, progress, int(rng.integers(2**63)))
+        loss = paper_fitness(self.method, terms)(member.values)
+        if not np.isfinite(loss):
+            raise AerogenError(
+                f"Training diverged in epoch {len(log) + 1}, and no model was saved. Try a lower learning rate."
+            )
+        names = [gene.name for gene in self.method.genes]
+        genes = dict(zip(names, member.values.tolist(), strict=True))
+        if self.method.evolution:
+            genes |= {f"eta_{name}": eta for name, eta in zip(names, member.etas.tolist(), strict=True)}
+        times = {"seconds": time.perf_counter() - started, "evolution_seconds": evolved - started}
+        return {"epoch": len(log) + 1, "loss": float(loss), **terms, **genes, "steps": steps, **times}
 
-def _next_genes(method: Method, last: Epoch, rng: np.random.Generator) -> Genes:
-    """The paper's fitness: the loss that the last epoch's terms would give under a candidate's weights."""
-    terms = [last[name] for name in TERMS]
-    parent = Genes(*(last[name] for name in _GENES))
-    return method.evolution.generation(
-        parent, lambda values: float(np.dot(terms, loss_weights(*values))), rng
-    )
+    def _steps(self, log: list[Epoch]) -> int:
+        """One pass or, in a timed run, this epoch's share of the time that is left."""
+        one_pass = len(self.stepper.feed) // self.stepper.batch
+        if self.schedule.seconds is None:
+            return one_pass
+        if not log:
+            return min(one_pass, 20)
+        spent = sum(row["seconds"] for row in log)
+        pace = sum(row["steps"] for row in log[-3:]) / sum(row["seconds"] for row in log[-3:])
+        return max(1, round(pace * (self.schedule.seconds - spent) / (self.schedule.epochs - len(log))))
+
+    def _member(self, log: list[Epoch], rng: np.random.Generator) -> Member:
+        method, last = self.method, log[-1]
+        if method.ramp:
+            values = self.founder.values.copy()
+            values[0] = np.interp(
+                2 * len(log) / self.schedule.epochs, (0, 1), (values[0], method.genes[0].bounds[1])
+            )
+            return Member(values, self.founder.etas)
+        if method.evolution is None:
+            return self.founder
+        parent = Member(
+            *(np.array([last[prefix + gene.name] for gene in method.genes]) for prefix in ("", "eta_"))
+        )
+        if len(self.judged) < 2:
+            return method.evolution.generation(method.genes, parent, paper_fitness(method, last), rng)
+        spacing = -(-_GENERATION_STEPS // int(last["steps"]))
+        if len(log) % spacing:
+            return parent
+        trial = self._trial(
+            round(_TRIAL_SHARE * spacing * last["steps"]), len(log) / self.schedule.epochs, rng
+        )
+        return method.evolution.generation(method.genes, parent, trial_fitness(method, parent, trial), rng)
+
+    def _trial(self, steps: int, done: float, rng: np.random.Generator) -> Callable[[Array], float]:
+        """Every trial sees the same batches and noise, so that only its weights set it apart."""
+        seed = int(rng.integers(2**63))
+        noise = torch.tensor(rng.standard_normal((len(self.judged),) * 2, dtype=np.float32)).to(self.judged)
+
+        def score(values: Array) -> float:
+            with self.stepper.trial():
+                self.stepper.run(steps, self.method.weights(*values), (done, done), seed)
+                return held_out_score(self.stepper.network, self.judged, noise)
+
+        return score
 
 
 @contextmanager

@@ -11,12 +11,18 @@ import torch
 
 from aerogen import hdf5
 from aerogen.models.network import Network
+from aerogen.models.pca import PrincipalComponents
+from aerogen.models.pictures import PictureNetwork
 from aerogen.models.warped_template import WarpedTemplate
 from aerogen.shapes.kind import Array
 from aerogen.space.density import Density
 
 VERSION = 1
-_NETWORKS: dict[str, type[Network]] = {"warped-template": WarpedTemplate}
+_NETWORKS: dict[str, type[Network]] = {
+    "pca": PrincipalComponents,
+    "picture": PictureNetwork,
+    "warped-template": WarpedTemplate,
+}
 
 
 def write(
@@ -32,7 +38,7 @@ def write(
 ) -> None:
     with hdf5.writing(path, "model", VERSION) as file:
         file.attrs["kind"] = kind
-        file.attrs["network"] = next(name for name, cls in _NETWORKS.items() if isinstance(network, cls))
+        file.attrs["network"] = next(name for name, cls in _NETWORKS.items() if type(network) is cls)
         file.attrs["network_settings"] = json.dumps(network.settings)
         for name, weight in network.state_dict().items():
             file.create_dataset(f"weights/{name}", data=weight.cpu().numpy(), fletcher32=True)

@@ -28,9 +28,7 @@ def write_sheet(sections: dict[str, Sequence[Shape]], path: Path, *, columns: in
 
 def write_training_sheet(space: DesignSpace, arrays: Array, path: Path) -> None:
     """Reconstructions of `arrays`, and draws from the density with none picked or left out."""
-    originals = [
-        space.read(array) for array in arrays[np.unique(np.linspace(0, len(arrays) - 1, 20, dtype=int))]
-    ]
+    originals = [space.read(array) for array in arrays]
     samples = space.decode(space.density.sample(40, np.random.default_rng(0)))
     which = "Held-out" if space.training["held_out"] else "Training"
     counts = {

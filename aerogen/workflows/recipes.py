@@ -1,52 +1,79 @@
-"""How each kind of shape is learned: its network, its schedule, and how a small collection is filled out."""
+"""How each kind of shape is learned, where the user has not said: its network and its schedule."""
 
+import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
-from aerogen.datasets.variations import vary
+from aerogen.datasets import filling
+from aerogen.errors import InputError
+from aerogen.models.convolution import channel_plan
 from aerogen.models.network import Network
+from aerogen.models.pca import PrincipalComponents
+from aerogen.models.pictures import PictureNetwork
 from aerogen.models.step import Schedule
 from aerogen.models.warped_template import WarpedTemplate
 from aerogen.shapes.kind import Array
 from aerogen.workflows.data import generated_fleet
+from aerogen.workflows.training_options import TrainingOptions
 
-_TRAINING_SHAPES = 10_000
-_SMALL = 1000  # a collection of fewer aircraft is joined by as many generated ones
-_DENSITY_SHAPES = 2000
+_PAPER = Schedule(epochs=20, batch=16, learning_rate=3.5e-4, decay=False)  # Emm and Zhang's Tables 1 and 3
+_PAPER_DENSE_PIXELS = 32 * 32  # it uses its dense network on digits, and convolutions on larger pictures
+_SCHEDULE_OPTIONS = ("epochs", "batch", "learning_rate", "seconds")
+_PICTURE_OPTIONS = ("network", "reconstruction", "corruption", "transform")
 
 
 @dataclass(frozen=True)
 class Recipe:
-    network: Callable[..., Network]
+    network: Callable[..., Network]  # of `latent` and `shape`
     latent: int
     schedule: Schedule
-    filled_out: Callable[
-        [Array, np.random.Generator], tuple[Array, str]
-    ]  # and a sentence that says with what
-    relatives: Callable[[Array, np.random.Generator], Array]  # close enough to count as the user's own
+    fitness: str = "paper"
+    filled_out: Callable[[Array, np.random.Generator], tuple[Array, str]] = lambda arrays, rng: (arrays, "")
+    relatives: Callable[[Array, np.random.Generator], Array] = lambda arrays, rng: arrays[:0]
 
 
-def _fill_out_aircraft(fields: Array, rng: np.random.Generator) -> tuple[Array, str]:
-    if len(fields) >= _TRAINING_SHAPES:
-        return fields, ""
-    if len(fields) >= _SMALL:
-        copies = vary(fields, _TRAINING_SHAPES - len(fields), rng=rng, strength=0.5)
-        return np.concatenate([fields, copies]), f"Filled out with {len(copies)} smoothly warped copies."
-    generated = generated_fleet(_SMALL).arrays
-    parts = [fields, generated, vary(generated, 3 * _SMALL, rng=rng)]
-    copies = vary(fields, _TRAINING_SHAPES - sum(map(len, parts)), rng=rng)
-    return np.concatenate([*parts, copies]), (
-        f"Filled out with {len(copies)} smoothly warped copies and {4 * _SMALL} generated aircraft. "
-        "Samples and optima resemble your shapes alone."
+def recipe_for(kind: str, shape: tuple[int, ...], options: TrainingOptions) -> Recipe:
+    """`shape` is that of the whole collection."""
+    recipe = {"aircraft": _aircraft, "image": _image}[kind](shape, options)
+    if options.preset == "paper":
+        recipe = replace(recipe, schedule=_PAPER, fitness="paper")
+    if options.method == "pca":
+        recipe = replace(recipe, network=PrincipalComponents)
+    chosen = {name: value for name in _SCHEDULE_OPTIONS if (value := getattr(options, name)) is not None}
+    return replace(
+        recipe,
+        latent=options.latent or recipe.latent,
+        schedule=replace(recipe.schedule, **chosen),
+        fitness=options.fitness or recipe.fitness,
     )
 
 
-def _aircraft_relatives(fields: Array, rng: np.random.Generator) -> Array:
-    return vary(fields, _DENSITY_SHAPES * (len(fields) < _SMALL), rng=rng, strength=0.6)
+def _aircraft(shape: tuple[int, ...], options: TrainingOptions) -> Recipe:
+    for name in _PICTURE_OPTIONS:
+        if getattr(options, name) is not None:
+            raise InputError(f"{name} is an option for the image kind. Aircraft have a network of their own.")
+    return Recipe(
+        WarpedTemplate,
+        latent=16,
+        schedule=Schedule(epochs=40, batch=64, learning_rate=3e-3),
+        filled_out=lambda fields, rng: filling.filled_out(fields, lambda n: generated_fleet(n).arrays, rng),
+        relatives=filling.relatives,
+    )
 
 
-RECIPES = {
-    "aircraft": Recipe(WarpedTemplate, 16, Schedule(40, 64, 3e-3), _fill_out_aircraft, _aircraft_relatives),
-}
+def _image(shape: tuple[int, ...], options: TrainingOptions) -> Recipe:
+    count, *picture = shape
+    paper = "dense" if math.prod(picture[:2]) <= _PAPER_DENSE_PIXELS else "conv-dense"
+    layout = options.network or (paper if options.preset else "conv")
+    channels = channel_plan(picture)
+    network = partial(
+        PictureNetwork,
+        widths=[512, 256] if layout != "conv" else [256, 256],
+        encoder_channels=channels if layout != "dense" else [],
+        decoder_channels=channels if layout == "conv" else [],
+        reconstruction=options.reconstruction or "cross-entropy",
+    )
+    return Recipe(network, latent=10, schedule=Schedule(epochs=20, batch=128, learning_rate=2e-3))

@@ -7,6 +7,7 @@ to [-1, 1].
 """
 
 from collections.abc import Iterable
+from itertools import pairwise
 
 import numpy as np
 from contourpy import contour_generator
@@ -23,6 +24,8 @@ BAND = 8 * CELL
 X = (np.arange(ROWS) - (ROWS - 1) / 2) * CELL
 Y = np.arange(COLUMNS) * CELL
 _HAIR = 0.15 * CELL / BAND
+_BOOM = 0.5 * CELL  # half the width of the thinnest
+_BOOM_GAP = 2 * CELL / BAND  # a gap that lies further outside than this was never a boom
 _CRUMBS = 0.03  # of the area; more than this is a shape in pieces, which must be seen as one
 
 
@@ -79,6 +82,18 @@ def edges(field: Array) -> list[Array]:
     padded = np.pad(mirrored(field), 1, constant_values=1)
     lines = contour_generator(z=padded, line_type="Separate").lines(0.0)
     return [np.asarray(line)[:, ::-1] * CELL + (X[0] - CELL, -Y[-1] - CELL) for line in lines]
+
+
+def rejoined(field: Array) -> Array:
+    """The field with its tail boom restored, where that has thinned to nothing and cut the tail off."""
+    labels = ndimage.label(field < -_HAIR)[0][:, 0]
+    rows = np.flatnonzero(labels)
+    joined = field.copy()
+    for before, after in pairwise(rows):
+        if labels[before] != labels[after] and field[before:after, 0].max() < _BOOM_GAP:
+            boom = slice(max(before - 2, 0), after + 3)
+            joined[boom] = np.minimum(field[boom], (Y - _BOOM) / BAND)
+    return joined
 
 
 def without_specks(field: Array) -> Array:

@@ -1,0 +1,58 @@
+"""Strided convolutions between (b, rows, columns) or (b, rows, columns, channels) pictures and features."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+from torch import Tensor, nn
+
+
+def channels_first(pictures: Tensor) -> Tensor:
+    """(b, channels, rows, columns), still stored channels last, which is the fast layout."""
+    return pictures.reshape(*pictures.shape[:3], -1).movedim(3, 1)
+
+
+def channel_plan(shape: Sequence[int], *, first: int = 32, smallest: int = 7) -> list[int]:
+    """The channels after each halving of a picture, down to `smallest` cells or fewer."""
+    halvings = max(1, (-(-max(shape[:2]) // smallest) - 1).bit_length())
+    return [min(first * 2**level, 4 * first) for level in range(halvings)]
+
+
+def _coarsest(shape: Sequence[int], channels: Sequence[int]) -> tuple[int, int, int]:
+    """Odd sizes round up, so that doubling gives back at least the picture."""
+    return -(-shape[0] // 2 ** len(channels)), -(-shape[1] // 2 ** len(channels)), channels[-1]
+
+
+def _depth(shape: Sequence[int]) -> int:
+    return shape[2] if len(shape) > 2 else 1
+
+
+class Contraction(nn.Module):
+    """Pictures to (b, *cells) maps, whose channels are last. Each entry of `channels` halves the picture."""
+
+    def __init__(self, shape: Sequence[int], channels: Sequence[int]) -> None:
+        super().__init__()
+        self.cells = _coarsest(shape, channels)
+        self.features = self.cells[0] * self.cells[1] * self.cells[2]
+        widths = pairwise([_depth(shape), *channels])
+        self.layers = nn.Sequential(
+            *(part for pair in widths for part in (nn.Conv2d(*pair, 3, 2, 1), nn.SiLU()))
+        )
+
+    def forward(self, pictures: Tensor) -> Tensor:
+        return self.layers(channels_first(pictures)).movedim(1, 3)
+
+
+class Expansion(nn.Module):
+    """(b, features) to the logits of pictures: the mirror of a `Contraction`."""
+
+    def __init__(self, shape: Sequence[int], channels: Sequence[int]) -> None:
+        super().__init__()
+        self.shape, self.cells = tuple(shape), _coarsest(shape, channels)
+        self.features = self.cells[0] * self.cells[1] * self.cells[2]
+        widths = pairwise([*reversed(channels), _depth(shape)])
+        layers = [part for pair in widths for part in (nn.ConvTranspose2d(*pair, 4, 2, 1), nn.SiLU())]
+        self.layers = nn.Sequential(*layers[:-1])
+
+    def forward(self, features: Tensor) -> Tensor:
+        grown = self.layers(features.unflatten(1, self.cells).movedim(3, 1)).movedim(1, 3)
+        return grown[:, : self.shape[0], : self.shape[1]].reshape(-1, *self.shape)

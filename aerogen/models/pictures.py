@@ -1,0 +1,72 @@
+"""Networks for pictures in [0, 1]: dense, convolutional, or a convolutional encoder with a dense decoder."""
+
+import math
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from aerogen.models.convolution import Contraction, Expansion
+from aerogen.models.network import Network, perceptron
+
+
+class PictureNetwork(Network):
+    """`widths` are the dense layers next to the latents. A side with no channels has no convolutions."""
+
+    def __init__(
+        self,
+        *,
+        latent: int,
+        shape: Sequence[int],
+        widths: Sequence[int],
+        encoder_channels: Sequence[int] = (),
+        decoder_channels: Sequence[int] = (),
+        reconstruction: str = "cross-entropy",
+    ) -> None:
+        super().__init__(
+            latent=latent,
+            shape=shape,
+            widths=widths,
+            encoder_channels=encoder_channels,
+            decoder_channels=decoder_channels,
+            reconstruction=reconstruction,
+        )
+        pixels = math.prod(shape)
+        front = Contraction(shape, encoder_channels) if encoder_channels else None
+        self.encoder = nn.Sequential(
+            front or nn.Identity(),
+            nn.Flatten(),
+            perceptron(front.features if front else pixels, *widths),
+            nn.Linear(widths[-1], 2 * latent),
+        )
+        if decoder_channels:
+            back = Expansion(shape, decoder_channels)
+            self.decoder = nn.Sequential(perceptron(latent, *reversed(widths), back.features), back)
+        else:
+            last = nn.Linear(widths[0], pixels)
+            self.decoder = nn.Sequential(
+                perceptron(latent, *reversed(widths)), last, nn.Unflatten(1, tuple(shape))
+            )
+        self.background = nn.Parameter(torch.zeros(*shape))
+
+    @torch.no_grad()
+    def start_from(self, shapes: Tensor) -> None:
+        self.background.copy_(shapes.mean(dim=0).logit(eps=0.01))
+
+    def encode(self, shapes: Tensor) -> tuple[Tensor, Tensor]:
+        mean, log_variance = self.encoder(shapes).chunk(2, dim=1)
+        return mean, log_variance
+
+    def decode(self, latents: Tensor) -> Tensor:
+        return torch.sigmoid(self.decoder(latents) + self.background)
+
+    def training_error(self, latents: Tensor, shapes: Tensor, generator: torch.Generator) -> Tensor:
+        if self.settings["reconstruction"] == "squared":
+            return super().training_error(latents, shapes, generator)
+        logits = self.decoder(latents) + self.background
+        return (
+            functional.binary_cross_entropy_with_logits(logits, shapes, reduction="none")
+            .flatten(1)
+            .sum(dim=1)
+        )

@@ -1,0 +1,130 @@
+"""From a collection to a design space: the network, its training, the density and the held-out errors."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from aerogen.datasets.collection import Collection, as_floats
+from aerogen.errors import InputError
+from aerogen.models.checkpoint import Checkpoint
+from aerogen.models.corruption import corruption_named
+from aerogen.models.methods import METHODS
+from aerogen.models.network import Network
+from aerogen.models.pca import PrincipalComponents
+from aerogen.models.training import Epoch, fit
+from aerogen.shapes.kind import Array, Kind
+from aerogen.space.density import Density
+from aerogen.space.design_space import DesignSpace, encode_arrays
+from aerogen.workflows.console import Narrator
+from aerogen.workflows.recipes import Recipe, recipe_for
+from aerogen.workflows.training_options import TrainingOptions
+
+_FEWEST_SHAPES = 2
+_MOST_REFINED = 300  # more shapes than this keep the encoder's latents
+_MOST_KEPT = (5000, 2**26)  # shapes and bytes: a larger collection is not stored in its model
+_SUBSET_VALUES = 2**24  # in the shapes that a network starts from, and in each block that is encoded
+
+
+def learn(
+    shapes: Collection,
+    kind: Kind,
+    options: TrainingOptions,
+    *,
+    device: torch.device,
+    checkpoint: Path | None,
+    narrator: Narrator,
+    on_epoch: Callable[[list[Epoch], int], None],
+) -> tuple[DesignSpace, Collection]:
+    """The space, on the CPU, and the shapes that it was scored on. `on_epoch` gets the log and its full length."""
+    recipe = recipe_for(kind.name, shapes.arrays.shape, options)
+    corruption = corruption_named(options.corruption) if options.corruption else None
+    run = asdict(options) | asdict(recipe.schedule) | {"latent": recipe.latent, "fitness": recipe.fitness}
+    rng = np.random.default_rng(options.seed)
+    held_out = shapes.held_out(rng)
+    learned = shapes.take(np.flatnonzero(~held_out))
+    if len(learned.names) < _FEWEST_SHAPES:
+        raise InputError(
+            f"Training needs at least {_FEWEST_SHAPES} different shapes, not {len(learned.names)}."
+        )
+    arrays, filling = recipe.filled_out(learned.arrays, rng)
+    narrator.say(f"Training {options.method} on {len(learned.names)} shapes, on {device}. {filling}")
+
+    rows = rng.permutation(len(arrays))[: max(256, _SUBSET_VALUES // arrays[:1].size)]
+    subset = torch.from_numpy(as_floats(arrays[np.sort(rows)]))
+    network = _started(recipe.network, recipe.latent, subset, options.seed).to(device)
+    log = []
+    if options.method != "pca":
+        if checkpoint and checkpoint.exists():
+            narrator.say(f"Resuming from {checkpoint}.")
+        log = fit(
+            network,
+            arrays,
+            METHODS[options.method],
+            recipe.schedule,
+            seed=options.seed,
+            fitness=recipe.fitness,
+            corruption=corruption,
+            checkpoint=checkpoint and Checkpoint(checkpoint, run | {"data": shapes.digest()}),
+            on_epoch=lambda log: on_epoch(log, recipe.schedule.epochs),
+        )
+
+    scored = shapes.take(np.flatnonzero(held_out)) if held_out.any() else learned
+    errors = _errors(kind, network.eval().requires_grad_(False), subset, scored.arrays)
+    training = run | {"held_out": int(held_out.sum()), **errors, "log": log}
+    return _design_space(kind, recipe, network, shapes, training, rng), scored
+
+
+def _started(build: Callable[..., Network], latent: int, subset: Tensor, seed: int) -> Network:
+    with torch.random.fork_rng(devices=[]):
+        torch.default_generator.manual_seed(seed)
+        network = build(latent=latent, shape=list(subset.shape[1:]))
+        network.start_from(subset)
+    return network
+
+
+def _design_space(
+    kind: Kind,
+    recipe: Recipe,
+    network: Network,
+    shapes: Collection,
+    training: dict[str, Any],
+    rng: np.random.Generator,
+) -> DesignSpace:
+    """The density is fitted to the user's shapes, and never to the generated ones that filled them out."""
+    arrays = shapes.arrays
+    refine = len(arrays) <= _MOST_REFINED
+    latents = np.concatenate([encode_arrays(network, block, refine=refine) for block in _blocks(arrays)])
+    more = [encode_arrays(network, block, refine=False) for block in _blocks(recipe.relatives(arrays, rng))]
+    density = Density.fit(np.concatenate([latents, *more]), rng=rng)
+    kept = arrays[:] if len(arrays) <= _MOST_KEPT[0] and arrays.nbytes <= _MOST_KEPT[1] else None
+    return DesignSpace(kind, network.cpu(), density, shapes.names, latents, kept, training)
+
+
+def _errors(kind: Kind, network: Network, subset: Tensor, arrays: Array) -> dict[str, float]:
+    def mean_error(network: Network, *, refine: bool) -> float:
+        errors = []
+        for block in _blocks(arrays):
+            latents = torch.tensor(encode_arrays(network, block, refine=refine), dtype=torch.float32)
+            with torch.no_grad():
+                rebuilt = torch.cat(
+                    [network.decode(part.to(network.device)).cpu() for part in latents.split(256)]
+                )
+            errors.append(kind.fit_error(block, rebuilt.numpy()))
+        return float(np.concatenate(errors).mean())
+
+    plain = mean_error(network, refine=False)
+    return {
+        "fit_error": mean_error(network, refine=True) if len(arrays) <= _MOST_REFINED else plain,
+        "encoder_fit_error": plain,
+        "pca_fit_error": mean_error(_started(PrincipalComponents, network.latent, subset, 0), refine=False),
+    }
+
+
+def _blocks(arrays: Array) -> Iterator[Array]:
+    size = max(1, _SUBSET_VALUES // int(np.prod(arrays.shape[1:])))
+    return (as_floats(arrays[first : first + size]) for first in range(0, len(arrays), size))
