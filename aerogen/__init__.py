@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from aerogen.workflows.analysis import analyse
     from aerogen.workflows.data import prepare
     from aerogen.workflows.models import load, train
+    from aerogen.workflows.rendering import render
     from aerogen.workflows.studies import Study, init, optimise
 
 __all__ = [
@@ -24,6 +25,7 @@ __all__ = [
     "load",
     "optimise",
     "prepare",
+    "render",
     "train",
 ]
 
@@ -33,6 +35,7 @@ _HOMES = {
     "workflows.analysis": ["analyse"],
     "workflows.data": ["prepare"],
     "workflows.models": ["load", "train"],
+    "workflows.rendering": ["render"],
     "workflows.studies": ["Study", "init", "optimise"],
 }
 

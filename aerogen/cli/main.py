@@ -4,7 +4,7 @@ import sys
 
 from typer import Typer
 
-from aerogen.cli import spaces, studies, training
+from aerogen.cli import data, spaces, studies, training
 from aerogen.errors import AerogenError, InputError
 
 app = Typer(
@@ -22,7 +22,8 @@ for command in (
     spaces.decode,
     spaces.interpolate,
     spaces.analyse,
-    spaces.prepare,
+    data.prepare,
+    data.render,
     studies.optimise,
     studies.init,
     studies.ask,

@@ -7,7 +7,8 @@ from typer import Argument, Option
 
 Model = Annotated[Path, Argument(metavar="MODEL.h5", help="A trained design space.")]
 Data = Annotated[
-    str, Argument(help="A folder of shapes, a prepared .h5 set, or the built-in set 'aircraft'.")
+    str,
+    Argument(help="A folder; an HDF5, IDX, NPY or NPZ file; or the set aircraft, mnist or fashion-mnist."),
 ]
 StudyFile = Annotated[Path, Argument(metavar="STUDY.toml", help="The study file.")]
 StudyFolder = Annotated[Path, Argument(metavar="DIR", help="The study's folder.")]
@@ -32,3 +33,8 @@ Nose = Annotated[
 ]
 Up = Annotated[str | None, Option(help="Which way is up in a mesh: +x to -z.")]
 Device = Annotated[str | None, Option(help="cuda, cuda:N, mps or cpu. Default: the first present.")]
+
+
+def stem(name: str) -> str:
+    """What a default output is named after."""
+    return Path(name).resolve().stem

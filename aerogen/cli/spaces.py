@@ -13,19 +13,6 @@ if TYPE_CHECKING:
     from aerogen.space.design_space import DesignSpace
 
 
-def prepare(
-    data: options.Data,
-    output: options.File = None,
-    kind: options.KindName = None,
-    nose: options.Nose = None,
-    up: options.Up = None,
-    json: options.Json = False,
-) -> None:
-    """Read shapes once into an HDF5 set, to train from on any machine."""
-    path = aerogen.prepare(data, output or f"{_stem(data)}-set.h5", kind=kind, nose=nose, up=up)
-    show({"data": str(path)}, f"Wrote {path}.", as_json=json)
-
-
 def sample(
     model: options.Model,
     count: Annotated[int, Option("-n", "--count", help="How many designs.")] = 20,
@@ -94,7 +81,7 @@ def interpolate(
     """Morph one design into another."""
     from aerogen.workflows import designs
 
-    folder = output or Path(f"{_stem(start)}-to-{_stem(end)}")
+    folder = output or Path(f"{options.stem(start)}-to-{options.stem(end)}")
     space = _load(model, length=length, nose=nose, up=up)
     result = designs.interpolate(space, start, end, folder, steps=steps, path=path, formats=formats or ())
     state = "" if result["converged"] else " It did not converge, so a shorter one may exist."
@@ -123,10 +110,6 @@ def _load(model: Path, **settings: Any) -> "DesignSpace":
     return aerogen.load(model).configured(
         **{name: value for name, value in settings.items() if value is not None}
     )
-
-
-def _stem(name: str) -> str:
-    return Path(name).resolve().stem
 
 
 def _written(rows: list[dict[str, Any]], folder: Path) -> str:

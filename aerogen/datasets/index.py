@@ -20,7 +20,7 @@ SPLITS = {
     "train": "train",
     "training": "train",
 }
-_FILE_COLUMNS = ("name", "file", "filename", "path")
+_FILE_COLUMNS = ("name", "file", "filename", "path", "modelid")  # the last is ShapeNet's
 
 
 @dataclass(frozen=True)

@@ -10,9 +10,18 @@ import numpy as np
 
 from aerogen.errors import InputError, unknown
 from aerogen.files import PathLike
+from aerogen.shapes import pictures
 from aerogen.shapes.aircraft import measures, mesh, picture
 from aerogen.shapes.aircraft.document import load_airframe
-from aerogen.shapes.aircraft.field import COLUMNS, ROWS, from_polygons, overlap, rejoined, without_specks
+from aerogen.shapes.aircraft.field import (
+    COLUMNS,
+    ROWS,
+    areas_swept,
+    from_polygons,
+    overlap,
+    rejoined,
+    without_specks,
+)
 from aerogen.shapes.aircraft.outline import FORMATS, Outline
 from aerogen.shapes.kind import Array
 
@@ -41,7 +50,7 @@ class AircraftKind:
 
     @property
     def suffixes(self) -> tuple[str, ...]:
-        return (*mesh.SUFFIXES, *picture.SUFFIXES, ".json")
+        return (*mesh.SUFFIXES, *pictures.SUFFIXES, ".json")
 
     @property
     def formats(self) -> tuple[str, ...]:
@@ -69,7 +78,7 @@ class AircraftKind:
         suffix = Path(path).suffix.lower()
         if suffix == ".json":
             return self.from_array(from_polygons(load_airframe(path).polygons()))
-        if suffix in picture.SUFFIXES:
+        if suffix in pictures.SUFFIXES:
             return self.from_array(picture.read_picture(path, nose=self.nose))
         if suffix in mesh.SUFFIXES:
             return self.from_array(mesh.read_mesh(path, nose=self.nose, up=self.up))
@@ -95,6 +104,9 @@ class AircraftKind:
 
     def tidied(self, array: Array) -> Array:
         return without_specks(rejoined(array))
+
+    def changes(self, arrays: Array) -> Array:
+        return areas_swept(arrays)
 
     def fit_error(self, shapes: Array, reconstructions: Array) -> Array:
         return np.array([1 - overlap(a, b) for a, b in zip(shapes, reconstructions, strict=True)])

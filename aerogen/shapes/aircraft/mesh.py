@@ -23,7 +23,7 @@ def read_mesh(path: PathLike, *, nose: str | None = None, up: str | None = None)
     Those left out are found from the shape.
     """
     forward, top = directions(nose, up)
-    triangles = _triangles(Path(path))
+    triangles = read_triangles(Path(path))
     try:
         return top_view(oriented(triangles, nose=forward, up=top))
     except ShapeError as error:
@@ -36,7 +36,8 @@ def top_view(triangles: Array) -> Array:
     return silhouette.to_field(silhouette.upright(mask, silhouette.mirror_line(mask)))
 
 
-def _triangles(path: Path) -> Array:
+def read_triangles(path: Path) -> Array:
+    """(n, 3, 3) in the file's own axes and units, without stray parts."""
     import trimesh
 
     if path.suffix.lower() not in SUFFIXES:

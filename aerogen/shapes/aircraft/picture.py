@@ -1,15 +1,15 @@
 """Reading an aircraft's top view from a picture."""
 
 import numpy as np
-from PIL import Image, ImageOps
+from PIL import Image
 
-from aerogen.errors import InputError, ShapeError, unknown
+from aerogen.errors import ShapeError, unknown
 from aerogen.files import PathLike
 from aerogen.shapes.aircraft import heading, silhouette
 from aerogen.shapes.aircraft.ink import covered
 from aerogen.shapes.kind import Array
+from aerogen.shapes.pictures import decoded, is_deep, opened
 
-SUFFIXES = (".png", ".jpg", ".jpeg", ".bmp", ".gif", ".tif", ".tiff", ".webp")
 QUARTER_TURNS = {"up": 0, "right": 1, "down": 2, "left": 3}  # anticlockwise, to bring the nose up
 
 _MOST_PIXELS = 2400  # along a side; larger pictures are reduced
@@ -36,17 +36,10 @@ def read_picture(path: PathLike, *, nose: str | None = None) -> Array:
 
 def _channels(path: PathLike) -> Array:
     """(channels, rows, columns), as a viewer shows it: brightness, and any colour and opacity."""
-    try:
-        with Image.open(path) as file:
-            picture = ImageOps.exif_transpose(file)
-            deep = picture.mode.startswith(("I", "F"))
-            picture = picture.convert("F") if deep else picture.convert("RGBA").convert("RGBa")
-    except FileNotFoundError:
-        raise InputError(f"{path}: there is no such file.") from None
-    except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
-        raise InputError(
-            f"{path}: the picture is empty, damaged, cut short or too large ({error}). Save it again as PNG."
-        ) from error
+    with opened(path) as file:
+        picture = decoded(file)
+    deep = is_deep(picture)
+    picture = picture if deep else picture.convert("RGBa")
     picture = picture.reduce(-(-max(picture.size) // _MOST_PIXELS))
     bands = picture.split()
     if not deep:  # RGBa is multiplied by opacity, so that hidden colours do not count

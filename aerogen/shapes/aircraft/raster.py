@@ -1,5 +1,6 @@
 """Projecting triangles onto pixels."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -29,20 +30,23 @@ def rasterise(triangles: Array, pixel: float) -> Raster:
     low, high = bounds(triangles)
     rows, columns = np.ceil((high - low) / pixel - 1e-6).astype(int).clip(1)
     corner = (low + high - np.array([rows, columns]) * pixel) / 2
-    corners = (triangles - corner) / pixel - 0.5
-    a, b, c = corners[:, :, 0].T
-    first = np.ceil(np.minimum(np.minimum(a, b), c)).astype(int)
-    count = np.ceil(np.maximum(np.maximum(a, b), c)).astype(int) - first
 
     # Each span of a row adds 1 where it starts and takes 1 where it stops, so a running sum fills it.
     steps = np.zeros(rows * (columns + 1), dtype=int)
-    crossing = np.flatnonzero(count)
-    for batch in np.array_split(crossing, count.sum() // _SPANS_AT_ONCE + 1):
-        row, start, stop = _spans(corners[batch], first[batch], count[batch])
+    for _, row, start, stop in spans((triangles - corner) / pixel - 0.5):
         for column, step in ((start, 1), (stop, -1)):
             index = row * (columns + 1) + np.ceil(column).astype(int).clip(0, columns)
             steps += step * np.bincount(index, minlength=len(steps))
     return Raster(steps.reshape(rows, -1).cumsum(axis=1)[:, :-1] > 0, corner, pixel)
+
+
+def spans(corners: Array) -> Iterator[tuple[Array, Array, Array, Array]]:
+    """Batches of triangle, row, and entering and leaving column, for (n, 3, 2) corners in pixels."""
+    a, b, c = corners[:, :, 0].T
+    first = np.ceil(np.minimum(np.minimum(a, b), c)).astype(int)
+    count = np.ceil(np.maximum(np.maximum(a, b), c)).astype(int) - first
+    for batch in np.array_split(np.flatnonzero(count), count.sum() // _SPANS_AT_ONCE + 1):
+        yield np.repeat(batch, count[batch]), *_spans(corners[batch], first[batch], count[batch])
 
 
 def _spans(corners: Array, first: Array, count: Array) -> tuple[Array, Array, Array]:

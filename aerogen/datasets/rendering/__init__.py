@@ -1,0 +1,1 @@
+"""Shaded grey views of meshes, drawn with no display or GPU."""
