@@ -1,0 +1,1 @@
+"""The metrics and experiments that compare training methods."""
