@@ -18,8 +18,10 @@ from aerogen.views.report.wording import counted, exact
 INK, MUTED, RULE, BROKEN = "#1f2933", "#52606d", "#dfe4e9", "#c0392b"
 FEASIBLE: dict[str, Any] = {"marker": "o", "markersize": 4, "color": "#6fa8d6", "markeredgewidth": 0}
 INFEASIBLE: dict[str, Any] = {"marker": "x", "markersize": 4, "color": "#a3adb8", "markeredgewidth": 0.9}
+DASHED = (0, (4, 3))
 MOST_VECTOR_POINTS = 600  # more are stored as pixels, which keeps the page small
 _DIGIT_INCHES = 0.085
+_LEAP = 8  # times as far from the best value as the next better one
 
 Range = tuple[float, float]
 
@@ -33,7 +35,7 @@ class Chart:
     note: str = ""
 
 
-def new_axes(width: float = 4.4, height: float = 2.9) -> Axes:
+def new_axes(width: float = 3.7, height: float = 2.7) -> Axes:
     figure = Figure(figsize=(width, height), facecolor="white")
     axes = figure.add_axes((0, 0.3 / height, 1, 1 - 0.42 / height), facecolor="white")
     axes.spines[["top", "right"]].set_visible(False)
@@ -41,8 +43,8 @@ def new_axes(width: float = 4.4, height: float = 2.9) -> Axes:
     axes.tick_params(colors=MUTED, labelsize=9, length=3)
     axes.grid(color=RULE, linewidth=0.5)
     axes.set_axisbelow(True)
-    for axis in (axes.xaxis, axes.yaxis):
-        axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+    for axis, ticks in ((axes.xaxis, 1.4 * width), (axes.yaxis, 2.2 * height)):
+        axis.set_major_locator(MaxNLocator(int(ticks), steps=[1, 2, 5, 10]))
         axis.set_major_formatter(FuncFormatter(lambda value, _: exact(value)))
     return axes
 
@@ -59,17 +61,34 @@ def window(values: Array, kept: Array) -> Range:
     """A range with all of `kept`, and as many of `values` as are not outliers."""
     low, high = kept.min(), kept.max()
     beyond = np.maximum(0, np.maximum(low - values, values - high))
-    reach = max(4 * np.quantile(beyond, 0.5, method="lower"), high - low)
+    reach = max(4 * np.quantile(beyond, 0.5, method="lower"), 1.5 * (high - low))
     inside = np.r_[kept, values[beyond <= reach] if reach else values]
     pad = 0.06 * (np.ptp(inside) or abs(low) or 1)
     return inside.min() - pad, inside.max() + pad
+
+
+def objective_window(values: Array, kept: Array, sign: int) -> Range:
+    """As `window`, but giving up even a kept value that is far worse than all the rest."""
+    return window(values, sign * np.minimum(sign * kept, worst_usual(sign * values)))
+
+
+def worst_usual(costs: Array) -> float:
+    """The greatest cost before a leap in the worse half, such as a solver's penalty value would make."""
+    costs = np.sort(costs)
+    behind, rows = costs - costs[0], np.arange(max(len(costs) // 2, 4), len(costs))
+    leaps = rows[(behind[rows] > _LEAP * behind[rows - 1]) & (behind[rows - 1] > 0)]
+    return costs[leaps[0] - 1 if len(leaps) else -1]
+
+
+def on_scale(axes: Axes, x: Array, y: Array) -> tuple[Array, Array]:
+    return np.clip(x, *axes.get_xlim()), np.clip(y, *axes.get_ylim())
 
 
 def scatter(axes: Axes, x: Array, y: Array, style: dict[str, Any]) -> int:
     """Points, with those off the scale as arrowheads on the edge. Returns how many those are."""
     (left, right), (bottom, top) = axes.get_xlim(), axes.get_ylim()
     sides = np.select([y > top, y < bottom, x > right, x < left], ["^", "v", ">", "<"], "")
-    x, y = np.clip(x, left, right), np.clip(y, bottom, top)
+    x, y = on_scale(axes, x, y)
     for side in np.unique(sides):
         look = style | {"marker": side, "markersize": 4.5, "markeredgewidth": 0} if side else style
         here = sides == side
@@ -87,7 +106,7 @@ def mark(axes: Axes, picks: Sequence[Pick], x: Array, y: Array) -> None:
     """The baseline as a diamond, and the others as their letters."""
     look: dict[str, Any] = {"markeredgecolor": "white", "clip_on": False, "zorder": 5}
     letter: dict[str, Any] = {"ha": "center", "va": "center_baseline", "size": 8, "weight": "bold"}
-    for pick, across, up in zip(picks, x, y, strict=True):
+    for pick, across, up in zip(picks, *on_scale(axes, x, y), strict=True):
         if pick.trial.origin == "baseline":
             axes.plot(across, up, marker="D", markersize=9, color=INK, **look)
         else:

@@ -7,10 +7,10 @@ import numpy as np
 
 from aerogen.search.trial import Trial
 from aerogen.views.report.findings import Findings
-from aerogen.views.report.wording import change, number, share_changed
+from aerogen.views.report.wording import change, number
 
-MOST_LISTED = 30
-_MOST_CHANGES = 4
+_MOST_LISTED = 12
+_MOST_CHANGES = 6
 _LEAST_CHANGE = 0.01
 _FEWEST_TO_CORRELATE = 8
 
@@ -53,7 +53,7 @@ def groups(found: Findings) -> dict[str, list[str]]:
 
 def listed_front(found: Findings) -> list[Trial]:
     """All of a short front; of a long one, the picks and others at even steps."""
-    rows = set(np.linspace(0, len(found.best) - 1, MOST_LISTED).round())
+    rows = set(np.linspace(0, len(found.best) - 1, _MOST_LISTED).round())
     picked = {pick.trial for pick in found.shown}
     return [trial for row, trial in enumerate(found.best) if row in rows or trial in picked]
 
@@ -78,8 +78,7 @@ def largest_changes(found: Findings, trial: Trial) -> list[tuple[str, str]]:
 
 
 def _from_to(found: Findings, name: str, old: float, new: float) -> str:
-    share = "" if share_changed(new, old) is None else f" ({change(new, old, '')})"
-    return f"{number(old, digits=3)} → {found.quantity(name, new, digits=3)}{share}"
+    return f"{number(old, digits=3)} → {found.quantity(name, new, digits=3)}"
 
 
 def _move_as_one(trials: Sequence[Trial], first: str, second: str) -> bool:

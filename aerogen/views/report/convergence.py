@@ -12,7 +12,7 @@ from aerogen.shapes.kind import Array
 from aerogen.views.report import chart
 from aerogen.views.report.chart import Chart, Range
 from aerogen.views.report.findings import Findings, column
-from aerogen.views.report.wording import per_cent
+from aerogen.views.report.wording import SPACE, per_cent
 
 _RAYS = 4096
 _NEARLY = 0.95
@@ -20,8 +20,10 @@ _NEARLY = 0.95
 
 def convergence(found: Findings) -> list[Chart]:
     """While nothing is feasible, progress is towards the limits."""
+    if len(found.scored) < 2:
+        return []
     if not found.feasible:
-        return [_approach(found, obstacle.constraint) for obstacle in found.obstacles if found.scored]
+        return [_approach(found, obstacle.constraint) for obstacle in found.obstacles]
     charts = [_best_so_far(found, goal) for goal in found.goals.objectives]
     return charts if len(charts) == 1 else [_hypervolume(found), *charts]
 
@@ -45,7 +47,9 @@ def hypervolume_shares(costs: Array, reference: Array) -> Array:
 
 def _hypervolume(found: Findings) -> Chart:
     costs = found.goals.costs([trial.values for trial in found.feasible])
-    corners = found.goals.costs([trial.values for trial in (*found.best, found.feasible[0])])
+    # One wild value would put the reference point so far off that every front looked alike.
+    costs = np.minimum(costs, [chart.worst_usual(values) for values in costs.T])
+    corners = costs[[0, *map(found.feasible.index, found.best)]]
     ranges = np.ptp(corners, axis=0)
     margin = 0.1 * np.where(ranges > 0, ranges, np.abs(corners[0]) + 1)
     shares = hypervolume_shares(costs, corners.max(axis=0) + margin)
@@ -53,7 +57,7 @@ def _hypervolume(found: Findings) -> Chart:
     _steps(axes, found, found.feasible, 100 * shares)
     nearly = found.feasible[np.argmax(shares >= _NEARLY)].number
     note = (
-        f"It passed {_NEARLY:.0%} at trial {nearly}. {_late_gain(found, shares, 'of it')} "
+        f"It passed {100 * _NEARLY:g}{SPACE}% at trial {nearly}. {_late_gain(found, shares, 'of it')} "
         "The reference point lies a little beyond the front and the first feasible trial."
     )
     return Chart(chart.image(axes), "Hypervolume of the front", "trial", "% of its final value", note)
@@ -62,7 +66,9 @@ def _hypervolume(found: Findings) -> Chart:
 def _best_so_far(found: Findings, goal: Objective) -> Chart:
     costs = np.minimum.accumulate(goal.sign * column(found.feasible, goal.name))
     level = found.reference.values[goal.name] if found.reference else None
-    axes, hidden = _values(found, goal.name, goal.sign * costs[-1], level, chart.MUTED)
+    kept = column([*found.best, *filter(None, [found.reference])], goal.name)
+    limits = chart.objective_window(column(found.scored, goal.name), kept, goal.sign)
+    axes, hidden = _values(found, goal.name, limits, level, chart.MUTED)
     _steps(axes, found, found.feasible, goal.sign * costs)
     notes = [f"Last improved at trial {found.feasible[costs.argmin()].number}."]
     if len(found.goals.objectives) == 1 and costs[-1] < costs[0]:
@@ -74,7 +80,8 @@ def _best_so_far(found: Findings, goal: Objective) -> Chart:
 
 def _approach(found: Findings, limit: Constraint) -> Chart:
     nearest = limit.sign * np.minimum.accumulate(limit.sign * column(found.scored, limit.name))
-    axes, hidden = _values(found, limit.name, nearest[-1], limit.limit, chart.BROKEN)
+    limits = chart.window(column(found.scored, limit.name), np.array([nearest[-1], limit.limit]))
+    axes, hidden = _values(found, limit.name, limits, limit.limit, chart.BROKEN)
     _steps(axes, found, found.scored, nearest)
     note = f"The red line is the limit. {chart.off_scale(hidden)}"
     return Chart(chart.image(axes), f"Towards {found.limit(limit)}", "trial", found.axis(limit.name), note)
@@ -91,21 +98,19 @@ def _late_gain(found: Findings, shares: Array, whole: str) -> str:
     )
 
 
-def _values(found: Findings, name: str, best: float, level: float | None, colour: str) -> tuple[Axes, int]:
-    """Every trial's value, with a level to compare them with."""
-    kept = np.array([best] if level is None else [best, level])
-    axes = _history(found, chart.window(column(found.scored, name), kept))
+def _values(found: Findings, name: str, y: Range, level: float | None, colour: str) -> tuple[Axes, int]:
+    """Every trial's value, with a level to compare them with, and how many are off the scale."""
+    axes = _history(found, y)
     if level is not None:
-        axes.axhline(level, color=colour, linewidth=1, linestyle=(0, (4, 3)))
-    infeasible = [trial for trial in found.scored if not trial.feasible]
-    groups = ((infeasible, chart.INFEASIBLE), (found.feasible, chart.FEASIBLE))
+        axes.axhline(level, color=colour, linewidth=1, linestyle=chart.DASHED)
+    groups = ((found.infeasible, chart.INFEASIBLE), (found.feasible, chart.FEASIBLE))
     return axes, sum(
         chart.scatter(axes, _numbers(group), column(group, name), style) for group, style in groups
     )
 
 
 def _history(found: Findings, y: Range) -> Axes:
-    axes, last = chart.new_axes(), max(found.scored[-1].number, 1)
+    axes, last = chart.new_axes(), found.scored[-1].number
     axes.xaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10], integer=True))
     chart.frame(axes, (-0.02 * last, 1.02 * last), y)
     return axes

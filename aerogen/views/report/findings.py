@@ -45,6 +45,10 @@ class Findings:
         return [trial for trial in self.scored if trial.feasible]
 
     @cached_property
+    def infeasible(self) -> list[Trial]:
+        return [trial for trial in self.scored if not trial.feasible]
+
+    @cached_property
     def best(self) -> list[Trial]:
         costs = self.goals.costs([trial.values for trial in self.feasible])
         return [self.feasible[row] for row in front(costs)]
@@ -100,7 +104,7 @@ class Findings:
 
     def limit(self, constraint: Constraint) -> str:
         value = wording.with_unit(wording.exact(constraint.limit), self.unit(constraint.name))
-        return f"{constraint.name} {'≤' if constraint.upper else '≥'}{wording.SPACE}{value}"
+        return f"{constraint.name}{wording.SPACE}{'≤' if constraint.upper else '≥'}{wording.SPACE}{value}"
 
     def distance(self, constraint: Constraint, value: float) -> str:
         """From a limit, to either side."""

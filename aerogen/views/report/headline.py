@@ -2,8 +2,10 @@
 
 from dataclasses import dataclass
 
+from aerogen.search.obstacles import Obstacle
 from aerogen.search.trial import Trial
 from aerogen.views.report.findings import Findings, column
+from aerogen.views.report.margins import active_at
 from aerogen.views.report.wording import counted, gap, listed
 
 
@@ -30,9 +32,11 @@ def _result(found: Findings) -> tuple[str, list[str]]:
     if len(best) > 1:
         sentences.append(_reach(found))
     if baseline and found.winner:
-        return f"Against the baseline, {_against(found, found.winner, baseline)}, {effort}", sentences
+        return f"{_against(found, found.winner, baseline)} than the baseline, {effort}", sentences
     if baseline and best == [baseline]:
         return f"No design beats the baseline, {effort}", [_values(found, baseline, None)]
+    if baseline and len(best) == 1 and _tied(found, best[0], baseline):
+        return f"The best feasible design only equals the baseline, {effort}", sentences
     if baseline and len(best) == 1:
         return (
             f"Keeping the limits leaves {_against(found, best[0], baseline)} than the baseline, {effort}",
@@ -49,12 +53,23 @@ def _result(found: Findings) -> tuple[str, list[str]]:
 def _blocked(found: Findings) -> tuple[str, list[str]]:
     worst = found.obstacles[0]
     miss = found.distance(worst.constraint, worst.value)
-    title = f"No design is feasible: {found.limit(worst.constraint)} is in the way, by {miss}"
+    title = f"No feasible design: {found.limit(worst.constraint)} is in the way, by {miss}"
     advice = (
         "Relax the limit, learn the design space from shapes that meet it, or raise the budget if the "
         "designs are still closing in."
     )
-    return title, [*(f"{obstacle}." for obstacle in found.obstacles), advice]
+    return title, [*(_obstacle(found, obstacle) for obstacle in found.obstacles), advice]
+
+
+def _obstacle(found: Findings, obstacle: Obstacle) -> str:
+    limit, value = obstacle.constraint, obstacle.value
+    cause = "No design meets {}" if obstacle.alone else "Only designs that break other limits meet {}"
+    holders = (f"trial {trial.number}" for trial in found.trials if trial.values.get(limit.name) == value)
+    who = next(holders, "a candidate that was measured but not evaluated")
+    return (
+        f"{cause.format(found.limit(limit))}. The nearest, {who}, has {found.quantity(limit.name, value)} "
+        f"and misses by {found.distance(limit, value)}."
+    )
 
 
 def _empty(found: Findings) -> tuple[str, list[str]]:
@@ -71,14 +86,17 @@ def _effort(found: Findings) -> str:
     return f"after {counted(len(found.trials) - len(found.with_status('pending')), 'evaluation')}"
 
 
+def _tied(found: Findings, trial: Trial, baseline: Trial) -> bool:
+    return all(trial.values[goal.name] == baseline.values[goal.name] for goal in found.goals.objectives)
+
+
 def _against(found: Findings, trial: Trial, baseline: Trial) -> str:
     def part(name: str) -> str:
         new, old = trial.values[name], baseline.values[name]
-        if new == old:
-            return f"the same {found.spoken(name)}"
         return f"{gap(new, old, found.unit(name))} {'lower' if new < old else 'higher'} {found.spoken(name)}"
 
-    return listed(part(goal.name) for goal in found.goals.objectives)
+    names = [goal.name for goal in found.goals.objectives]
+    return listed(part(name) for name in names if trial.values[name] != baseline.values[name])
 
 
 def _scores(found: Findings, trial: Trial) -> str:
@@ -88,7 +106,11 @@ def _scores(found: Findings, trial: Trial) -> str:
 
 def _values(found: Findings, trial: Trial, label: str | None) -> str:
     who = f"Design {label} (trial {trial.number})" if label else "The baseline"
-    return f"{who} has {_scores(found, trial)}{', and keeps every limit' if found.goals.constraints else ''}."
+    sentence = f"{who} has {_scores(found, trial)}."
+    if active := active_at(found, trial):
+        names = listed(dict.fromkeys(found.spoken(limit.name) for limit in active))
+        return f"{sentence} It keeps every limit, with next to no margin on {names}."
+    return f"{sentence} It keeps every limit." if found.goals.constraints else sentence
 
 
 def _reach(found: Findings) -> str:
@@ -101,7 +123,9 @@ def _reach(found: Findings) -> str:
             side = "below" if value < old else "above"
             part += f" ({gap(value, old, found.unit(goal.name))} {side} the baseline)"
         parts.append(part)
-    return f"The Pareto front has {len(found.best):,} designs. Its separate ends reach {listed(parts)}."
+    return (
+        f"The Pareto front of {len(found.best):,} designs reaches {listed(parts)}, though not in one design."
+    )
 
 
 def _caveats(found: Findings) -> list[str]:

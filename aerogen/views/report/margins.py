@@ -6,7 +6,7 @@ import numpy as np
 
 from aerogen.search.goals import Constraint
 from aerogen.search.trial import Trial
-from aerogen.views.report.findings import Findings
+from aerogen.views.report.findings import Findings, column
 from aerogen.views.report.wording import MINUS, number, per_cent
 
 ACTIVE = 0.01  # a margin within this share of the limit's scale
@@ -33,23 +33,36 @@ def limits(found: Findings) -> list[Limit]:
     return [_limit(found, constraint) for constraint in found.goals.constraints]
 
 
+def active_at(found: Findings, trial: Trial) -> list[Constraint]:
+    return [
+        limit
+        for limit in found.goals.constraints
+        if 0 <= limit.margin(trial.values[limit.name]) <= ACTIVE * _scale(found, limit)
+    ]
+
+
 def _limit(found: Findings, constraint: Constraint) -> Limit:
-    def room(trial: Trial) -> float:
-        return constraint.margin(trial.values[constraint.name])
+    scale = _scale(found, constraint)
+    margins = [_margin(constraint, pick.trial, scale) for pick in found.shown]
+    active = constraint.margin(column(found.best, constraint.name)) <= ACTIVE * scale
+    broken = constraint.margin(column(found.scored, constraint.name)) < 0
+    return Limit(found.limit(constraint), margins, int(active.sum()), int(broken.sum()))
 
-    # A limit of zero has no size of its own, so the trials' usual distance from it stands in.
-    rooms = np.array([room(trial) for trial in found.scored])
-    scale = abs(constraint.limit) or (float(np.median(np.abs(rooms))) if len(rooms) else 0) or 1.0
 
-    def margin(trial: Trial) -> Margin | None:
-        if constraint.name not in trial.values:
-            return None
-        share = room(trial) / scale
-        size = per_cent(share) if constraint.limit else number(abs(room(trial)), digits=2)
-        state = "broken" if share < 0 else "active" if share <= ACTIVE else "clear"
-        value = number(trial.values[constraint.name])
-        return Margin(value, (MINUS if share < 0 else "+") + size, state, min(1, abs(share) / FULL_BAR))
+def _margin(constraint: Constraint, trial: Trial, scale: float) -> Margin | None:
+    if constraint.name not in trial.values:
+        return None
+    value = trial.values[constraint.name]
+    room = constraint.margin(value)
+    size = per_cent(room / scale) if constraint.limit else number(abs(room), digits=2)
+    state = "broken" if room < 0 else "active" if room <= ACTIVE * scale else "clear"
+    return Margin(
+        number(value), (MINUS if room < 0 else "+") + size, state, min(1, abs(room) / scale / FULL_BAR)
+    )
 
-    active = sum(room(trial) / scale <= ACTIVE for trial in found.best)
-    margins = [margin(pick.trial) for pick in found.shown]
-    return Limit(found.limit(constraint), margins, active, int((rooms < 0).sum()))
+
+def _scale(found: Findings, constraint: Constraint) -> float:
+    """A limit of zero has no size of its own. A ratio's is one; for anything else the trials supply it."""
+    if constraint.limit or found.units.get(constraint.name) == "" or not found.scored:
+        return abs(constraint.limit) or 1.0
+    return float(np.quantile(np.abs(column(found.scored, constraint.name)), 0.9, method="lower")) or 1.0

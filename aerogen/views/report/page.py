@@ -51,6 +51,7 @@ def _pictures(found: Findings) -> dict[str, Any]:
     easel = Easel.around(shapes, found.baseline.shape if found.baseline else None)
     return {
         "portraits": {pick: easel.portrait(pick.trial.shape, pick.colour) for pick in found.shown},
+        "flat": easel.tallness < 0.5,  # such as aerofoils, which need wider cards
         "trade_offs": trade_offs(found, easel),
         "convergence": convergence(found),
         "forecasts": [(output, parity(found, output)) for output in forecasts(found)],
@@ -65,6 +66,6 @@ def _templates() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.filters |= {"counted": wording.counted, "listed": wording.listed, "per_cent": wording.per_cent}
+    templates.filters |= {"counted": wording.counted}
     templates.globals |= {"ACTIVE": margins.ACTIVE, "FULL_BAR": margins.FULL_BAR}
     return templates

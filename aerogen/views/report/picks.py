@@ -7,6 +7,7 @@ import numpy as np
 
 from aerogen.search.goals import Goals, violation
 from aerogen.search.trial import Trial
+from aerogen.views.report.wording import spoken
 
 # Distinct to colour-blind readers too; each is also marked by its letter.
 _COLOURS = ("#0b6bb8", "#0a8561", "#c25a00", "#8e4a9e", "#8a6d00", "#00808f")
@@ -52,7 +53,7 @@ def landmarks(goals: Goals, front: Sequence[Trial], all_round: Trial | None) -> 
     costs = goals.costs([trial.values for trial in front])
     ends = costs.argmin(axis=0).tolist()
     roles = [
-        (front[row], f"{'highest' if goal.maximise else 'lowest'} {goal.name}")
+        (front[row], f"{'highest' if goal.maximise else 'lowest'} {spoken(goal.name)}")
         for row, goal in zip(ends, goals.objectives, strict=True)
     ]
     if all_round:

@@ -64,10 +64,9 @@ def forecasts(found: Findings) -> list[Forecasts]:
 
 
 def parity(found: Findings, output: Forecasts) -> Chart:
-    axes = chart.new_axes(3.5, 3.0)
-    middle = np.quantile(output.measured, [0.25, 0.75], method="nearest")
+    axes = chart.new_axes(height=3.1)
+    middle = np.quantile(output.measured, [0.1, 0.9], method="nearest")
     limits = chart.window(np.r_[output.measured, output.mean], middle)
-    axes.locator_params(nbins=4)
     chart.frame(axes, limits, limits)
     axes.plot(limits, limits, color=chart.INK, linewidth=0.8)
     low, high = (np.clip(output.mean + side * _DEVIATIONS * output.sd, *limits) for side in (-1, 1))

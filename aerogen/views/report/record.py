@@ -11,7 +11,9 @@ from aerogen.search.folder import MODEL
 from aerogen.search.results import Results
 from aerogen.search.trial import Trial
 from aerogen.views.report.findings import Findings
-from aerogen.views.report.wording import counted, number
+from aerogen.views.report.wording import number
+
+_TRAINING = ("method", "latent", "epochs", "held_out")
 
 
 def failures(found: Findings) -> list[tuple[str, list[Trial]]]:
@@ -40,13 +42,14 @@ def _model(path: Path, error_name: str) -> dict[str, str]:
         return {"file": f"{path.name} is missing or unreadable"}
     with h5py.File(path) as file:
         training, count = json.loads(file["training"][()]), len(file["names"])
-    rows = {"learned from": counted(count, "shape")}
-    rows |= _texts({key: training[key] for key in ("method", "latent", "epochs") if key in training})
-    if "fit_error" in training:
-        held_out = training["held_out"]
-        which = counted(held_out, "held-out shape") if held_out else "the training shapes (none held out)"
-        rows[f"fit error ({error_name}) on {which}"] = number(training["fit_error"], digits=2)
-        rows["PCA's, on the same"] = number(training["pca_fit_error"], digits=2)
+    rows = _texts({"shapes": count} | {key: training[key] for key in _TRAINING if key in training})
+    which = "held-out" if training.get("held_out") else "training"
+    for key, label in (
+        ("fit_error", f"{which} error ({error_name})"),
+        ("pca_fit_error", f"PCA's {which} error"),
+    ):
+        if key in training:
+            rows[label] = number(training[key], digits=2)
     return rows
 
 

@@ -2,22 +2,23 @@
 
 from collections.abc import Sequence
 from itertools import combinations
-from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 
 from aerogen.search.goals import Objective
 from aerogen.search.trial import Trial
+from aerogen.shapes.kind import Array
 from aerogen.views.report import chart
 from aerogen.views.report.chart import Chart
 from aerogen.views.report.findings import Findings, column
 from aerogen.views.report.portraits import Easel
 
-FRONT = "#16324f"
+_FRONT = "#16324f"
 _SHAPES = 7
 _MOST_FOR_ALL_PAIRS = 4  # with more objectives, each is set against the first
-_WIDTH, _HEIGHT = 7.4, 5.2
+_WIDTH, _HEIGHT = 7.4, 5.2  # inches
+_CAPTION = 0.05
 
 
 def gallery(found: Findings) -> list[Trial]:
@@ -35,7 +36,7 @@ def gallery(found: Findings) -> list[Trial]:
 def trade_offs(found: Findings, easel: Easel) -> list[Chart]:
     """The first is the large one, with the shapes."""
     objectives = found.goals.objectives
-    if len(objectives) < 2 or not found.scored:
+    if len(objectives) < 2 or len(found.scored) < 2:
         return []
     pairs = list(combinations(objectives, 2))
     first, *others = pairs if len(objectives) <= _MOST_FOR_ALL_PAIRS else pairs[: len(objectives) - 1]
@@ -43,70 +44,66 @@ def trade_offs(found: Findings, easel: Easel) -> list[Chart]:
 
 
 def _pair(found: Findings, across: Objective, up: Objective, easel: Easel | None) -> Chart:
-    def xy(trials: Sequence[Trial]) -> tuple[np.ndarray, np.ndarray]:
+    def xy(trials: Sequence[Trial]) -> tuple[Array, Array]:
         return column(trials, across.name), column(trials, up.name)
 
     axes = chart.new_axes(_WIDTH, _HEIGHT) if easel else chart.new_axes()
     marked = [pick for pick in found.shown if pick.trial in found.scored]
     kept = [*found.best, *(pick.trial for pick in marked)]
-    x, y = (chart.window(*both) for both in zip(xy(found.scored), xy(kept), strict=True))
-    chart.frame(axes, x, y)
-    if easel and found.best:
-        _shapes(axes, found, easel, across, up)
-    hidden = chart.scatter(
-        axes, *xy([trial for trial in found.scored if not trial.feasible]), chart.INFEASIBLE
+    x, y = (
+        chart.objective_window(column(found.scored, goal.name), column(kept, goal.name), goal.sign)
+        for goal in (across, up)
     )
+    chart.frame(axes, x, y)
+    hidden = chart.scatter(axes, *xy(found.infeasible), chart.INFEASIBLE)
     hidden += chart.scatter(axes, *xy(found.feasible), chart.FEASIBLE)
     if len(found.goals.objectives) == 2:
-        axes.plot(*xy(found.best), color=FRONT, linewidth=1, drawstyle="steps-post")
-    chart.scatter(axes, *xy(found.best), chart.FEASIBLE | {"color": FRONT, "markersize": 5.5})
+        axes.plot(*xy(found.best), color=_FRONT, linewidth=1, drawstyle="steps-post")
+    chart.scatter(axes, *xy(found.best), chart.FEASIBLE | {"color": _FRONT, "markersize": 5})
     chart.mark(axes, marked, *xy([pick.trial for pick in marked]))
     if found.reference:
-        guide: dict[str, Any] = {
-            "color": chart.MUTED,
-            "linewidth": 0.7,
-            "linestyle": (0, (4, 3)),
-            "zorder": 1,
-        }
-        old = found.reference.values
-        axes.plot([old[across.name]] * 2, [old[up.name], y[up.maximise]], **guide)
-        axes.plot([old[across.name], x[across.maximise]], [old[up.name]] * 2, **guide)
-    labels = [
-        f"{found.axis(goal.name)}: {'higher' if goal.maximise else 'lower'} is better"
-        for goal in (across, up)
-    ]
-    return Chart(
-        chart.image(axes), f"{up.name} against {across.name}", labels[0], labels[1], chart.off_scale(hidden)
-    )
+        [old_x], [old_y] = xy([found.reference])
+        corner = [old_x, old_x, x[across.maximise]], [y[up.maximise], old_y, old_y]
+        axes.plot(*corner, color=chart.MUTED, linewidth=0.7, linestyle=chart.DASHED, zorder=1)
+    if easel and found.best:
+        trials = sorted(gallery(found), key=lambda trial: trial.values[across.name])
+        _shapes(
+            axes, found, easel, trials, np.transpose(chart.on_scale(axes, *xy(trials))), above=up.maximise
+        )
+    title, note = f"{up.name} against {across.name}", chart.off_scale(hidden)
+    return Chart(chart.image(axes), title, _label(found, across), _label(found, up), note)
 
 
-def _shapes(axes: Axes, found: Findings, easel: Easel, across: Objective, up: Objective) -> None:
-    """A row on the side where no design lies, so that no shape or leader hides a trial."""
-    trials = sorted(gallery(found), key=lambda trial: trial.values[across.name])
+def _label(found: Findings, goal: Objective) -> str:
+    return f"{found.axis(goal.name)}, {'higher' if goal.maximise else 'lower'} is better"
+
+
+def _shapes(
+    axes: Axes, found: Findings, easel: Easel, trials: Sequence[Trial], points: Array, *, above: bool
+) -> None:
+    """A row on the better side of the front, so that it hides no trial. Sizes are shares of the axes."""
     picks = {pick.trial: pick for pick in found.shown}
     width = 0.97 / max(len(trials), _SHAPES - 2)
-    height, caption = 0.92 * width * easel.tallness * _WIDTH / _HEIGHT, 0.05
-    low, high = axes.get_ylim()
-    room = (high - low) * (1 / (1 - height - caption - 0.03) - 1)
-    ticks = [tick for tick in axes.get_yticks() if low <= tick <= high]
-    axes.set(yticks=ticks, ylim=(low, high + room) if up.maximise else (low - room, high))
-    base = 1 - height - caption if up.maximise else caption
-    axes.axhspan(*((high, high + room) if up.maximise else (low - room, low)), color="white", zorder=0.9)
-    for index, trial in enumerate(trials):
+    height = 0.92 * width * easel.tallness * _WIDTH / _HEIGHT
+    _make_room(axes, height + _CAPTION + 0.03, above=above)
+    base, level = (1 - height - _CAPTION, 1 - _CAPTION / 2) if above else (_CAPTION, _CAPTION / 2)
+    for index, (trial, point) in enumerate(zip(trials, points, strict=True)):
         centre, pick = 0.5 + width * (index - (len(trials) - 1) / 2), picks.get(trial)
-        colour = pick.colour if pick else FRONT
+        colour = pick.colour if pick else _FRONT
         cell = axes.inset_axes((centre - 0.46 * width, base, 0.92 * width, height))
         easel.draw(cell, trial.shape, colour, line=0.35)
-        name = f"{pick.label}: {trial.number}" if pick else f"trial {trial.number}"
-        level = 1 - caption / 2 if up.maximise else caption / 2
-        axes.text(
-            centre, level, name, transform=axes.transAxes, ha="center", va="center", size=8.5, color=colour
-        )
-        axes.annotate(
-            "",
-            (trial.values[across.name], trial.values[up.name]),
-            (centre, base if up.maximise else base + height),
-            textcoords="axes fraction",
-            arrowprops={"arrowstyle": "-", "color": colour, "linewidth": 0.6, "alpha": 0.55},
-            zorder=1,
-        )
+        name = f"{pick.label}, {trial.number}" if pick else f"trial {trial.number}"
+        axes.text(centre, level, name, transform=axes.transAxes, ha="center", va="center", size=8.5, c=colour)
+        leader = {"arrowstyle": "-", "color": colour, "linewidth": 0.6, "alpha": 0.55}
+        start = centre, base if above else base + height
+        axes.annotate("", point, start, textcoords="axes fraction", arrowprops=leader, zorder=1)
+
+
+def _make_room(axes: Axes, share: float, *, above: bool) -> None:
+    """Extend the scale by a band with no ticks or grid."""
+    low, high = axes.get_ylim()
+    room = (high - low) * share / (1 - share)
+    band = (high, high + room) if above else (low - room, low)
+    axes.set_yticks([tick for tick in axes.get_yticks() if low <= tick <= high])
+    axes.set_ylim(min(low, *band), max(high, *band))
+    axes.axhspan(*band, color="white", zorder=0.9)

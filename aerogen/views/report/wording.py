@@ -50,7 +50,7 @@ def change(value: float, old: float, unit: str) -> str:
     return ("+" if value > old else MINUS) + gap(value, old, unit)
 
 
-def spoken(name: str, unit: str) -> str:
+def spoken(name: str, unit: str = "") -> str:
     """A name for use in a sentence: `sweep_deg` is "sweep"."""
     return name.removesuffix(f"_{unit}").replace("_", " ")
 
