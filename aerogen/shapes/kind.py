@@ -65,5 +65,8 @@ class Kind(Protocol):
     def tidied(self, array: Array) -> Array:
         """A decoded array without the blemishes that no real shape of this kind has."""
 
+    def changes(self, arrays: Array) -> Array:
+        """(n - 1,) how much each array differs from the one before, in proportion to a small change."""
+
     def fit_error(self, shapes: Array, reconstructions: Array) -> Array:
         """(n,) how far each reconstruction is from its shape; zero for a perfect one."""

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, fields, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -11,14 +12,17 @@ import torch
 from numpy.typing import ArrayLike
 from torch import Tensor
 
-from aerogen.errors import AerogenError, InputError, ShapeError, unknown
+from aerogen.errors import AerogenError, InputError, ShapeError
 from aerogen.files import PathLike
 from aerogen.models.network import Network
 from aerogen.shapes.kind import Array, Kind, Shape
-from aerogen.space import geodesic, model_file
+from aerogen.space import interpolation, model_file
 from aerogen.space.anchor import Anchor
 from aerogen.space.density import Density
-from aerogen.space.morph import PATHS, Morph, frames
+from aerogen.space.geodesic import Geodesics
+from aerogen.space.geometry import Geometry
+from aerogen.space.morph import Morph
+from aerogen.space.paths import Paths, Way, find_paths
 from aerogen.space.refinement import refined
 
 Source = PathLike | Shape | Array | Tensor
@@ -73,14 +77,7 @@ class DesignSpace:
         return [self.kind.from_array(self.kind.tidied(array)) for array in arrays]
 
     def decode_arrays(self, latents: ArrayLike) -> Array:
-        points = np.atleast_2d(_as_array(latents))
-        if points.ndim != 2 or points.shape[1] != self.latent:
-            raise InputError(
-                f"This model has {self.latent} latents, so it cannot decode an array of {points.shape}."
-            )
-        if not np.isfinite(points).all():
-            raise InputError("The latents hold NaN or infinity.")
-        return _in_batches(self.network.decode, points, self.network.device)
+        return _in_batches(self.network.decode, self._points(latents), self.network.device)
 
     def anchored(self, source: Source) -> Anchor:
         array = np.asarray(self.read(source))
@@ -112,36 +109,44 @@ class DesignSpace:
             f"Few of this model's samples are valid {self.kind.name} designs. Train it for longer."
         )
 
-    def interpolate(self, start: Source, end: Source, *, steps: int = 9, path: str = "geodesic") -> Morph:
-        """`steps` frames from one shape to another, both included. An end may be a name from `names`."""
-        if path not in PATHS:
-            raise unknown("path", path, PATHS)
-        if steps < 2:
-            raise InputError(f"A path needs at least 2 steps, for its ends, not {steps}.")
-        latents, residuals = self._ends([start, end])
-        first, last = torch.tensor(latents, dtype=torch.float32, device=self.network.device)
-        metric_map = self.network.metric_map()
-        points, converged = geodesic.straight_line(first, last), True
-        if path == "geodesic":
-            points, converged = geodesic.geodesic(first, last, metric_map, self.density)
-        latents, arrays = frames(
-            points.cpu().numpy(), residuals, self.decode_arrays, steps=steps, even=path == "geodesic"
-        )
-        shapes = [self.kind.from_array(array) for array in arrays]
-        return Morph(shapes, latents, geodesic.length(points, metric_map), converged)
+    def interpolate(self, start: Source, end: Source, *, steps: int = 9, path: Way = "geodesic") -> Morph:
+        """`steps` frames from exactly one shape to exactly another. An end may be a name from `names`."""
+        return self.interpolate_many([(start, end)], steps=steps, path=path)[0]
 
-    def _ends(self, ends: list[Source]) -> tuple[Array, Array]:
-        """Each end's latent and residual. A named end is the model's own reconstruction, which has none."""
-        arrays = np.array([self._named(end) if _is_name(end) else np.asarray(self.read(end)) for end in ends])
-        latents = self.encode(arrays)
-        return latents, arrays - self.decode_arrays(latents)
+    def interpolate_many(
+        self, pairs: Iterable[tuple[Source, Source]], *, steps: int = 9, path: Way = "geodesic"
+    ) -> list[Morph]:
+        """What `interpolate` gives for each pair, found in one batch."""
+        return interpolation.interpolate(self, pairs, steps=steps, path=path)
 
-    def _named(self, name: Any) -> Array:
-        if name not in self.names:
+    def paths(self, starts: ArrayLike, ends: ArrayLike, *, path: Way = "geodesic") -> Paths:
+        """Paths between (n, l) latents, with no shape drawn. One start or one end serves for all."""
+        return find_paths(self._points(starts), self._points(ends), path, self._geodesics)
+
+    def distance(self, starts: ArrayLike, ends: ArrayLike) -> Array:
+        """(n,) lengths of the geodesics between latents."""
+        return self.paths(starts, ends).lengths
+
+    def metric(self, latents: ArrayLike) -> Array:
+        """(n, l, l) matrices M, such that a small step d from each latent has the length sqrt(d M d)."""
+        metrics = [self._geodesics.geometry.metric(latent) for latent in self._points(latents)]
+        return np.reshape(metrics, (-1, self.latent, self.latent))
+
+    @cached_property
+    def _geodesics(self) -> Geodesics:
+        return Geodesics(Geometry(self.network), self.density)
+
+    def _points(self, latents: ArrayLike) -> Array:
+        points = np.atleast_2d(_as_array(latents))
+        if points.dtype.kind not in "fiu":
+            raise InputError("Latents must be numbers. To find those of a shape or a file, use `encode`.")
+        if points.ndim != 2 or points.shape[1] != self.latent:
             raise InputError(
-                f"{name!r} is neither a file nor the name of a shape that this model learned from."
+                f"This model has {self.latent} latents, so it cannot use an array of {points.shape}."
             )
-        return self.decode_arrays(self.latents[self.names.index(name)])[0]
+        if not np.isfinite(points).all():
+            raise InputError("The latents hold NaN or infinity.")
+        return points.astype(float)
 
     def _listed(self, sources: Any) -> list[Source]:
         """A lone shape as a list of one."""
@@ -172,10 +177,6 @@ def _in_batches(function: Callable[[Tensor], Tensor], inputs: Array, device: tor
 
 def _as_array(values: Any) -> Array:
     return np.asarray(values.detach().cpu() if isinstance(values, Tensor) else values)
-
-
-def _is_name(source: Source) -> bool:
-    return isinstance(source, str) and not Path(source).exists()
 
 
 def _is_valid(shape: Shape) -> bool:

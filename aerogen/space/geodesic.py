@@ -1,65 +1,120 @@
-"""The shortest path between two latents that stays where the data are. n is points, and l latents."""
+"""The shortest path that stays where the data are. b is paths, n points, k parts and l latents.
 
-from collections.abc import Callable
+Length counts for more where the density is low, which is again a Riemannian metric. A path is a straight line
+plus sine waves, and minimises its energy in that metric.
+"""
 
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
 import torch
+from scipy.interpolate import make_interp_spline
+from scipy.sparse.csgraph import csgraph_from_dense, dijkstra
 from torch import Tensor
 
+from aerogen.shapes.kind import Array
 from aerogen.space.density import Density
+from aerogen.space.descent import minimise
+from aerogen.space.geometry import SHARES, Geometry, straight_lines
 
-MetricMap = Callable[[Tensor], Tensor]
-
-_SEGMENTS = 32
-_ITERATIONS = 300
-_PENALTY = 0.5  # per unit of log density squared, beside a straight line's energy of 1
-_MARGIN = 1.0  # of log density: a penalty acts only once it is passed
-
-
-def straight_line(start: Tensor, end: Tensor, points: int = _SEGMENTS + 1) -> Tensor:
-    """(n, l)."""
-    return torch.lerp(start, end, torch.linspace(0, 1, points).to(start)[:, None])
+_SEGMENTS = 24
+_WAVES = 12
+_PROBES = 2  # of the density in each segment, so that a path cannot stride over a gap in the data
+_PENALTY = 1.0
+_MARGIN = 0.7  # above the density's floor, in standard deviations of a Gaussian's log density
+_DAMPING = 0.1  # of the mean metric, so that a latent which changes nothing is not stepped without limit
+_TOLERANCE = 1e-3
+_EVALUATIONS = 400
 
 
-def geodesic(start: Tensor, end: Tensor, metric_map: MetricMap, density: Density) -> tuple[Tensor, bool]:
-    """(n, l) points of least energy, and whether the search for them converged."""
-    line = straight_line(start, end)
-    ends = density.log_tensor(line[[0, -1]])
-    # An end may itself lie outside the data, and the path then enters them over its nearest quarter.
-    outside = (density.floor + _MARGIN - ends).relu()
-    shares = torch.linspace(0, 1, len(line)).to(line)
-    floor = (
-        density.floor + _MARGIN - outside[0] * (1 - 4 * shares).relu() - outside[1] * (4 * shares - 3).relu()
-    )
-    # Sine modes, scaled to equal energy, condition the problem far better than free points would.
-    waves = torch.arange(1, _SEGMENTS // 2).to(line)
-    basis = torch.sin(torch.pi * shares[:, None] * waves) / waves
-    bends = line.new_zeros(len(waves), len(start), requires_grad=True)
-    unit = _steps(line, metric_map).square().sum() + 1e-12
-    optimiser = torch.optim.LBFGS(
-        [bends], max_iter=_ITERATIONS, history_size=10, tolerance_change=1e-5, line_search_fn="strong_wolfe"
-    )
+@dataclass(frozen=True, eq=False)
+class Geodesics:
+    geometry: Geometry
+    density: Density
 
-    def cost() -> Tensor:
-        optimiser.zero_grad()
-        points = line + basis @ bends
-        shortfall = (floor - density.log_tensor(points)).relu()
-        # The square turns linear, so that a deep void does not swamp the length.
-        value = (
-            _steps(points, metric_map).square().sum() / unit
-            + _PENALTY * (shortfall**2 / (1 + shortfall)).mean()
+    def between(self, starts: Array, ends: Array) -> tuple[Array, Array]:
+        """(b, n, l) points at `SHARES`, and whether each path converged."""
+        lines = straight_lines(starts, ends)
+        routes = np.array([self._route(start, end) for start, end in zip(starts, ends, strict=True)])
+        guesses = np.linalg.pinv(_waves(SHARES)) @ (routes - lines)
+        bends, _, converged = self._relax(starts, ends, guesses)
+        return lines + _waves(SHARES) @ bends, converged
+
+    def _relax(self, starts: Array, ends: Array, guesses: Array) -> tuple[Array, Array, Array]:
+        """The (b, waves, l) amplitudes of least energy near `guesses`, that energy, and convergence."""
+        tensor = self.geometry.tensor
+        nodes = np.linspace(0, 1, _SEGMENTS + 1)
+        probes = (np.arange(_SEGMENTS * _PROBES) + 0.5) / (_SEGMENTS * _PROBES)
+        shares = np.r_[nodes, probes]
+        first = straight_lines(starts, ends, shares) + _waves(shares) @ guesses
+        scales = np.array([self._scale(points[: len(nodes)]) for points in first])
+        paths, waves, scaling = tensor(first), tensor(_waves(shares)), tensor(scales)
+
+        def energy(unknowns: Tensor, which: Tensor) -> Tensor:
+            points = paths[which] + waves @ (unknowns.unflatten(1, (_WAVES, -1)) @ scaling[which])
+            steps = self.geometry.coordinates(points[:, : len(nodes)]).diff(dim=1).square().sum(dim=2)
+            tolls = self._toll(points[:, len(nodes) :]).unflatten(1, (_SEGMENTS, _PROBES)).mean(dim=2)
+            return (tolls * steps).sum(dim=1)
+
+        unknowns, energies, converged = minimise(
+            self.geometry.differentiated(energy),
+            np.zeros((len(starts), guesses[0].size)),
+            tolerance=_TOLERANCE,
+            evaluations=_EVALUATIONS,
+            reach=0.3,
         )
-        value.backward()
-        return value
+        return guesses + unknowns.reshape(guesses.shape) @ scales, energies, converged
 
-    optimiser.step(cost)
-    points = torch.cat([line[:1], (line + basis @ bends.detach())[1:-1], line[-1:]])
-    state = optimiser.state[bends]
-    return points, state["n_iter"] < _ITERATIONS and state["func_evals"] < optimiser.defaults["max_eval"]
+    def _toll(self, latents: Tensor) -> Tensor:
+        """What squared length is multiplied by: 1 within the data, and more the further outside them."""
+        level = self.density.floor + _MARGIN * (latents.shape[-1] / 2) ** 0.5
+        shortfall = (level - self.density.log_tensor(latents)).relu()
+        return 1 + _PENALTY * shortfall.square() / (1 + shortfall)
+
+    def _scale(self, points: Array) -> Array:
+        """(l, l) from unknowns to latents, such that a unit step in any direction is as long as the path."""
+        metric = np.mean(
+            [self.geometry.metric(point) for point in points[_SEGMENTS // 4 :: _SEGMENTS // 2]], 0
+        )
+        root = np.linalg.cholesky(self.density.covariance)
+        stiffness, directions = np.linalg.eigh(root.T @ metric @ root)
+        stiffness += _DAMPING * stiffness.mean() + 1e-30
+        return self.geometry.steps(points).sum() * (root @ directions / np.sqrt(stiffness)).T
+
+    def _route(self, start: Array, end: Array) -> Array:
+        """(n, l) a first guess: the cheapest way by straight legs between the centres of the density's parts.
+
+        Descent alone would leave a path that crosses the middle of a hole where it is.
+        """
+        stops = np.r_[[start, end], self.density.means]
+        lengths = np.zeros((len(stops), len(stops)))
+        lengths[:2] = self._legs(stops[:2], stops)
+        lengths[2:, 2:] = self._inner_legs
+        lengths[2:, :2] = lengths[:2, 2:].T
+        travelled, before = dijkstra(
+            csgraph_from_dense(lengths, null_value=np.inf), indices=0, return_predecessors=True
+        )
+        order = [1]
+        while order[0] != 0:
+            order.insert(0, before[order[0]])
+        along = travelled[order] + 1e-9 * np.arange(len(order))
+        return make_interp_spline(along / along[-1], stops[order], k=1)(SHARES)
+
+    @cached_property
+    def _inner_legs(self) -> Array:
+        return self._legs(self.density.means, self.density.means)
+
+    def _legs(self, starts: Array, ends: Array) -> Array:
+        """(starts, ends) rough lengths, with tolls, of the straight legs from each start to each end."""
+        first, last = self.geometry.tensor(starts), self.geometry.tensor(ends)
+        shares = self.geometry.tensor((np.arange(8) + 0.5) / 8)[:, None, None, None]
+        tolls = self._toll(torch.lerp(first[:, None], last, shares)).sqrt().mean(dim=0)
+        chords = torch.cdist(self.geometry.coordinates(first), self.geometry.coordinates(last))
+        return (tolls * chords).cpu().numpy()
 
 
-def length(points: Tensor, metric_map: MetricMap) -> float:
-    return float(_steps(points, metric_map).norm(dim=1).sum())
-
-
-def _steps(points: Tensor, metric_map: MetricMap) -> Tensor:
-    return metric_map(points).diff(dim=0)
+def _waves(shares: Array) -> Array:
+    """(n, waves) sines of equal energy, which condition the problem far better than free points would."""
+    rates = np.pi * np.arange(1, _WAVES + 1)
+    return np.sin(shares[:, None] * rates) / rates * (shares < 1)[:, None]

@@ -1,48 +1,88 @@
-"""Frames along a path in the latent space, from exactly one shape to exactly another."""
+"""Frames along a path in the latent space, from exactly one shape to exactly another. l is the latents."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
-from scipy.interpolate import make_interp_spline
 
-from aerogen.shapes.kind import Array, Shape
+from aerogen.shapes.kind import Array, Kind, Shape
+from aerogen.space.paths import Paths
 
-PATHS = ("geodesic", "linear")
-_FADE = 0.25  # share of the path over which an end's residual fades; a longer fade leaves ghosts
+_FADE = 0.25  # share of a long path over which an end's residual fades; a slower fade leaves ghosts
+_REACH = 2.0  # in sizes of the residual: the least that it is carried
 _EVENNESS = 0.01
-_PASSES = 30
+_PASSES = 20
 
 
 @dataclass(frozen=True, eq=False)
 class Morph:
     shapes: list[Shape]
-    latents: Array  # (frames, latents)
-    length: float  # in the network's metric: comparable between paths of one model
+    latents: Array  # (frames, l)
+    distances: Array  # (frames,) from the start, in the network's metric
+    changes: Array  # (frames - 1,) how much each frame differs from the one before, by `Kind.changes`
     converged: bool
 
+    @property
+    def length(self) -> float:
+        """In the network's metric, so comparable between paths of one model."""
+        return float(self.distances[-1])
 
-def frames(
-    points: Array, residuals: Array, decode: Callable[[Array], Array], *, steps: int, even: bool
-) -> tuple[Array, Array]:
-    """The latents and arrays of `steps` frames along `points`, with the two ends' residuals faded in.
 
-    With `even`, each frame differs from the one before by the same amount.
-    """
-    curve = make_interp_spline(np.linspace(0, 1, len(points)), points, k=1)
+@dataclass(frozen=True, eq=False)
+class Film:
+    """The shapes along one path, with what the decoder misses of each end carried along and faded out."""
 
-    def arrays_at(shares: Array) -> Array:
-        nearness = np.clip(1 - np.c_[shares, 1 - shares] / _FADE, 0, 1)
-        return decode(curve(shares)) + np.tensordot(nearness**2 * (3 - 2 * nearness), residuals, axes=1)
+    path: Paths  # just one
+    ends: Array  # (2, ...) the shapes themselves
+    kind: Kind
+    decode: Callable[[Array], Array]
 
-    shares = np.linspace(0, 1, steps)
-    arrays = arrays_at(shares)
-    for _ in range(_PASSES * even):
-        gaps = np.linalg.norm(np.diff(arrays, axis=0).reshape(steps - 1, -1), axis=1)
-        if np.abs(gaps - gaps.mean()).max() <= _EVENNESS * gaps.mean():
-            break
-        travelled = np.r_[0, np.cumsum(gaps)]
-        shares = np.interp(np.linspace(0, travelled[-1], steps), travelled, shares)
-        shares[[0, -1]] = 0, 1
-        arrays = arrays_at(shares)
-    return curve(shares), arrays
+    def morph(self, steps: int, *, even: bool) -> Morph:
+        """With `even`, each frame differs from the one before by as much. Without, the parameter does."""
+        shares = np.linspace(0, 1, steps)
+        shares, arrays, changes = self._evened(shares) if even else self._frames(shares)
+        return Morph(
+            [self.kind.from_array(array) for array in arrays],
+            self.path.at(shares)[0],
+            self.path.distances(shares)[0],
+            changes,
+            bool(self.path.converged[0]),
+        )
+
+    def _evened(self, shares: Array) -> tuple[Array, Array, Array]:
+        even = shares
+        best = latest = self._frames(shares)
+        for _ in range(_PASSES):
+            if _unevenness(best[2]) <= _EVENNESS:
+                break
+            travelled = np.r_[0, np.cumsum(latest[2] + 1e-6 * latest[2].mean())]
+            latest = self._frames(np.interp(even, travelled / travelled[-1], latest[0]))
+            best = min(best, latest, key=lambda frames: _unevenness(frames[2]))
+        return best
+
+    def _frames(self, shares: Array) -> tuple[Array, Array, Array]:
+        inner = shares[1:-1]
+        residuals, fades = self._residuals
+        nearness = np.clip(1 - np.c_[inner, 1 - inner] / fades, 0, 1)
+        weights = nearness**2 * (3 - 2 * nearness)
+        drawn = self.decode(self.path.at(inner)[0]) + np.tensordot(weights, residuals, axes=1)
+        arrays = np.array([self.ends[0], *map(self.kind.tidied, drawn), self.ends[1]], dtype=np.float32)
+        return shares, arrays, self.kind.changes(arrays)
+
+    @cached_property
+    def _residuals(self) -> tuple[Array, Array]:
+        """(2, ...) each end less its reconstruction, and (2,) the shares of the path over which they fade.
+
+        Between shapes that are much alike each reaches the other end, and the two blend.
+        """
+        rebuilt = self.decode(self.path.at([0, 1])[0])
+        residuals = self.ends - rebuilt
+        sizes = np.array(
+            [self.kind.changes(np.array(pair))[0] for pair in zip(self.ends, rebuilt, strict=True)]
+        )
+        return residuals, np.clip(_REACH * (sizes + 1e-9) / (self.kind.changes(rebuilt) + 1e-9), _FADE, 1)
+
+
+def _unevenness(changes: Array) -> float:
+    return float(np.abs(changes - changes.mean()).max() / (changes.mean() + 1e-9))

@@ -1,0 +1,70 @@
+"""L-BFGS on many small problems at once. b is the problems, and p the unknowns of each.
+
+The problems share each evaluation and nothing else, so one does not steer another as it would if their costs
+were summed for a library's optimiser.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from aerogen.shapes.kind import Array
+
+# From (b, p) unknowns, and which (b,) problems they belong to, to (b,) costs and their (b, p) gradients.
+Cost = Callable[[Array, Array], tuple[Array, Array]]
+
+_MEMORY = 12
+_PATIENCE = 8  # evaluations over which progress is judged
+_SUFFICIENT = 1e-4  # Armijo's share of the fall that the slope promises
+
+
+def minimise(
+    cost: Cost, start: Array, *, tolerance: float, evaluations: int, reach: float
+) -> tuple[Array, Array, Array]:
+    """The best unknowns found, their costs, and whether each converged.
+
+    A problem has converged once its cost stops falling by `tolerance` of itself. No step is longer than
+    `reach`, and the first assumes that the Hessian is the identity.
+    """
+    unknowns = start.astype(float)
+    count = len(unknowns)
+    active = np.arange(count)
+    costs, gradients = cost(unknowns, active)
+    moves, turns = np.zeros((2, count, _MEMORY, unknowns.shape[1]))
+    caution = np.ones(count)
+    past = [costs.copy()]
+    while len(active) and len(past) < evaluations:
+        move = -_inverse_hessian_times(gradients[active], moves[active], turns[active])
+        move *= (caution[active] / np.maximum(1, np.linalg.norm(move, axis=1) / reach))[:, None]
+        tried, slopes = cost(unknowns[active] + move, active)
+        better = tried <= costs[active] + _SUFFICIENT * np.vecdot(move, gradients[active])
+
+        # A step that is refused has still measured the curvature.
+        turn = slopes - gradients[active]
+        convex = np.vecdot(move, turn) > 1e-6 * np.vecdot(move, move) + 1e-20
+        for memory, newest in ((moves, move), (turns, turn)):
+            memory[active[convex]] = np.concatenate(
+                [memory[active[convex], 1:], newest[convex, None]], axis=1
+            )
+        moved = active[better]
+        unknowns[moved] += move[better]
+        costs[moved], gradients[moved] = tried[better], slopes[better]
+        caution[active] = np.where(better, np.where(convex, 1, 2 * caution[active]), caution[active] / 3)
+
+        past.append(costs.copy())
+        if len(past) > _PATIENCE:
+            active = active[(past[-1 - _PATIENCE] - costs)[active] > tolerance * costs[active]]
+    return unknowns, costs, ~np.isin(np.arange(count), active) & np.isfinite(costs)
+
+
+def _inverse_hessian_times(gradients: Array, moves: Array, turns: Array) -> Array:
+    """The compact form of Byrd, Nocedal and Schnabel, for (b, memory, p) pairs. Unused pairs are zero."""
+    products = moves @ turns.mT
+    curvatures = products.diagonal(axis1=1, axis2=2)
+    inverse = np.linalg.inv(np.triu(products) + np.eye(_MEMORY) * (curvatures == 0)[:, None])
+    newest = np.vecdot(turns[:, -1], turns[:, -1])
+    scale = np.divide(curvatures[:, -1], newest, out=np.ones_like(newest), where=newest > 0)[:, None, None]
+    column = gradients[..., None]
+    weights = inverse @ (moves @ column)
+    rest = scale * (column - turns.mT @ weights)
+    return (rest + moves.mT @ (inverse.mT @ (curvatures[..., None] * weights - turns @ rest)))[..., 0]

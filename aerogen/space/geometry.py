@@ -1,0 +1,64 @@
+"""Lengths in the latent space, as its network measures them. b is paths, n points and l latents."""
+
+from collections.abc import Callable
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from aerogen.models.network import Network
+from aerogen.shapes.kind import Array
+from aerogen.space.descent import Cost
+
+NUDGE = 0.01  # of a latent, in central differences: in single precision a smaller one gives only noise
+SHARES = np.linspace(0, 1, 129)  # at which a finished path is held
+
+
+class Geometry:
+    def __init__(self, network: Network) -> None:
+        self.network = network
+        self.metric_map = network.metric_map()
+
+    def __reduce__(self) -> tuple[type, tuple[Network]]:
+        """A design space is sent to other processes, and a closure cannot be."""
+        return Geometry, (self.network,)
+
+    def tensor(self, values: Array) -> Tensor:
+        return torch.tensor(values, dtype=torch.float32, device=self.network.device)
+
+    def coordinates(self, latents: Tensor) -> Tensor:
+        """(..., f) Euclidean coordinates of (..., l) latents."""
+        # cuDNN otherwise convolves to three digits, which differences cannot bear.
+        with torch.backends.cudnn.flags(enabled=True, allow_tf32=False):
+            return self.metric_map(latents.flatten(0, -2)).unflatten(0, latents.shape[:-1])
+
+    def steps(self, points: Array) -> Array:
+        """(n - 1,) lengths between (n, l) points."""
+        return _array(self.coordinates(self.tensor(points)).diff(dim=0).norm(dim=1))
+
+    def metric(self, latent: Array) -> Array:
+        """(l, l) JᵀJ at one latent. By differences, since resampling has no forward derivative in torch."""
+        nudges = NUDGE * np.eye(len(latent))
+        ahead, behind = self.coordinates(self.tensor(latent + np.array([nudges, -nudges])))
+        jacobian = _array(ahead - behind) / (2 * NUDGE)
+        return jacobian @ jacobian.T
+
+    def differentiated(self, costs: Callable[[Tensor, Tensor], Tensor]) -> Cost:
+        """A function of tensors as the cost that `minimise` takes."""
+
+        @torch.enable_grad()
+        def cost(unknowns: Array, which: Array) -> tuple[Array, Array]:
+            variables = self.tensor(unknowns).requires_grad_()
+            values = costs(variables, torch.tensor(which, device=self.network.device))
+            return _array(values), _array(torch.autograd.grad(values.sum(), variables)[0])
+
+        return cost
+
+
+def straight_lines(starts: Array, ends: Array, shares: Array = SHARES) -> Array:
+    """(b, n, l)."""
+    return starts[:, None] + shares[:, None] * (ends - starts)[:, None]
+
+
+def _array(values: Tensor) -> Array:
+    return values.detach().cpu().numpy().astype(float)
