@@ -9,6 +9,7 @@ again as the data. For each it prints the baseline beside designs along the fron
 
 import argparse
 import tomllib
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -69,7 +70,9 @@ def along_the_front(search, designs, seed):
     start = np.vstack(
         [search.anchor.latent, search.space.density.sample(POPULATION - 1, np.random.default_rng(seed))]
     )
-    result = minimize(search, NSGA2(POPULATION, sampling=start), ("n_eval", designs), seed=seed)
+    result = minimize(
+        search, NSGA2(POPULATION, sampling=start.clip(search.xl, search.xu)), ("n_eval", designs), seed=seed
+    )
     if result.X is None:
         return []
     front = result.X[np.argsort(result.F[:, 0])]
@@ -82,7 +85,7 @@ def show(search, shapes, row_of_axes):
     for name in values[0]:
         print(f"  {name:20}", *(f"{design[name]:10.5g}" for design in values))
     for axes, shape, design in zip(row_of_axes, shapes, values, strict=False):
-        shape.draw(axes, colour="0.8")
+        replace(shape, outfit=None).draw(axes, colour="0.8")
         for polygon in shape.airframe.polygons():
             axes.fill(polygon[:, 1], polygon[:, 0], fill=False, color="C0", linewidth=0.8)
         changes = (f"{name} {design[name] / values[0][name] - 1:+.1%}" for name in search.study["objectives"])
@@ -111,7 +114,7 @@ def main():
         shapes = [baseline, *along_the_front(search, options.designs, options.seed)]
         print(f"{label}: ", end="")
         show(search, shapes, row_of_axes)
-        figure.text(0, row_of_axes[0].get_position().y1, label, weight="bold")
+        row_of_axes[0].set_ylabel(label)
     figure.savefig(options.output, dpi=100)
 
 

@@ -13,7 +13,9 @@ from aerogen.evaluators.aircraft.strips import Strips
 from aerogen.evaluators.aircraft.trim import WING, Control, Loading
 from aerogen.shapes.kind import Array
 
-SECTION_LIFT = 1.6  # the most that a clean, unswept section gives
+SECTION_LIFT = 1.8  # the most that a clean, unswept section gives
+REYNOLDS_EXPONENT = 0.15  # by which that falls on a chord shorter than the wing's average
+AILERON_MARGIN = 0.1  # the share of it that the outer wing keeps in hand, so that the stall begins inboard
 FLAP_SPAN = 0.75  # flaps reach from the fuselage to this share of the span
 FLAP_CENTRE = 0.6  # of the chord, where their lift acts
 DIVERGENCE_RISE = (0.1 / 80) ** (1 / 3)  # from the critical Mach number to that of drag divergence, by Lock
@@ -25,7 +27,11 @@ def clean_lift(strips: Strips, loading: Loading, *, slat_lift: float = 0.0) -> f
 
     Strips count by their width: a slender tip has little area, but its stall takes the aileron with it.
     """
-    return _first_to_reach((SECTION_LIFT + slat_lift) * np.cos(strips.sweep), strips, loading, strips.width)
+    wing = strips.part(WING)
+    scale = (strips.chord.mean(axis=1) / (wing.area.sum() / wing.width.sum() / 2)) ** REYNOLDS_EXPONENT
+    margin = np.interp(strips.at_middle(strips.y) / wing.y.max(), (0.5, FLAP_SPAN), (0, AILERON_MARGIN))
+    section = (SECTION_LIFT + slat_lift) * np.cos(strips.sweep) * scale * (1 - margin)
+    return _first_to_reach(section, strips, loading, strips.width)
 
 
 def buffet_lift(strips: Strips, loading: Loading, settings: Settings) -> float:

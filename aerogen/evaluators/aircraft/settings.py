@@ -43,7 +43,7 @@ BY_ENGINE_TYPE = {
     "reserve_minutes": (75, 60, 45),
     "nacelle_fineness": (1.9, 4.0, 2.5),
     "section_moment": (-0.10, -0.06, -0.05),
-    "flap_lift": (1.75, 1.9, 0.9),
+    "flap_lift": (1.75, 1.7, 0.6),
     "slat_lift": (0.5, 0.0, 0.0),
     "excrescence": (0.16, 0.25, 0.6),
     "furnishing_ratio": (0.62, 0.5, 0.25),
