@@ -59,12 +59,15 @@ class PictureNetwork(Network):
         return mean, log_variance
 
     def decode(self, latents: Tensor) -> Tensor:
-        return torch.sigmoid(self.decoder(latents) + self.background)
+        return torch.sigmoid(self.logits(latents))
+
+    def logits(self, latents: Tensor) -> Tensor:
+        return self.decoder(latents) + self.background
 
     def training_error(self, latents: Tensor, shapes: Tensor, generator: torch.Generator) -> Tensor:
         if self.settings["reconstruction"] == "squared":
             return super().training_error(latents, shapes, generator)
-        logits = self.decoder(latents) + self.background
+        logits = self.logits(latents)
         return (
             functional.binary_cross_entropy_with_logits(logits, shapes, reduction="none")
             .flatten(1)

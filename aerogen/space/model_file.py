@@ -13,6 +13,8 @@ from aerogen import hdf5
 from aerogen.models.network import Network
 from aerogen.models.pca import PrincipalComponents
 from aerogen.models.pictures import PictureNetwork
+from aerogen.models.vtae.posed_pictures import PosedPictures
+from aerogen.models.vtae.posed_template import PosedTemplate
 from aerogen.models.warped_template import WarpedTemplate
 from aerogen.shapes.kind import Array
 from aerogen.space.density import Density
@@ -21,6 +23,8 @@ VERSION = 1
 _NETWORKS: dict[str, type[Network]] = {
     "pca": PrincipalComponents,
     "picture": PictureNetwork,
+    "posed-pictures": PosedPictures,
+    "posed-template": PosedTemplate,
     "warped-template": WarpedTemplate,
 }
 
@@ -41,7 +45,7 @@ def write(
         file.attrs["network"] = next(name for name, cls in _NETWORKS.items() if type(network) is cls)
         file.attrs["network_settings"] = json.dumps(network.settings)
         for name, weight in network.state_dict().items():
-            file.create_dataset(f"weights/{name}", data=weight.cpu().numpy(), fletcher32=True)
+            file.create_dataset(f"weights/{name}", data=weight.cpu().numpy(), fletcher32=weight.ndim > 0)
         for part in fields(density):
             file[f"density/{part.name}"] = getattr(density, part.name)
         file.create_dataset("names", data=list(names), dtype=h5py.string_dtype())

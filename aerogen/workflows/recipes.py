@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -14,12 +15,18 @@ from aerogen.models.network import Network
 from aerogen.models.pca import PrincipalComponents
 from aerogen.models.pictures import PictureNetwork
 from aerogen.models.step import Schedule
+from aerogen.models.vtae.posed_pictures import PosedPictures
+from aerogen.models.vtae.posed_template import PosedTemplate
+from aerogen.models.vtae.transforms import DEFAULT_TRANSFORM
 from aerogen.models.warped_template import WarpedTemplate
 from aerogen.shapes.kind import Array
 from aerogen.workflows.data import generated_fleet
 from aerogen.workflows.training_options import TrainingOptions
 
 _PAPER = Schedule(epochs=20, batch=16, learning_rate=3.5e-4, decay=False)  # Emm and Zhang's Tables 1 and 3
+# Shamsolmoali et al.'s section VI, which gives no batch or number of epochs.
+_VTAE_PAPER = Schedule(epochs=20, batch=128, learning_rate=1e-4, decay=False)
+_VTAE_PAPER_LATENT = 50
 _PAPER_DENSE_PIXELS = 32 * 32  # it uses its dense network on digits, and convolutions on larger pictures
 _SCHEDULE_OPTIONS = ("epochs", "batch", "learning_rate", "seconds")
 _PICTURE_OPTIONS = ("network", "reconstruction", "corruption", "transform")
@@ -39,7 +46,9 @@ def recipe_for(kind: str, shape: tuple[int, ...], options: TrainingOptions) -> R
     """`shape` is that of the whole collection."""
     recipe = {"aircraft": _aircraft, "image": _image}[kind](shape, options)
     if options.preset == "paper":
-        recipe = replace(recipe, schedule=_PAPER, fitness="paper")
+        recipe = replace(
+            recipe, schedule=_VTAE_PAPER if options.method == "vtae" else _PAPER, fitness="paper"
+        )
     if options.method == "pca":
         recipe = replace(recipe, network=PrincipalComponents)
     chosen = {name: value for name in _SCHEDULE_OPTIONS if (value := getattr(options, name)) is not None}
@@ -56,7 +65,7 @@ def _aircraft(shape: tuple[int, ...], options: TrainingOptions) -> Recipe:
         if getattr(options, name) is not None:
             raise InputError(f"{name} is an option for the image kind. Aircraft have a network of their own.")
     return Recipe(
-        WarpedTemplate,
+        PosedTemplate if options.method == "vtae" else WarpedTemplate,
         latent=16,
         schedule=Schedule(epochs=40, batch=64, learning_rate=3e-3),
         filled_out=lambda fields, rng: filling.filled_out(fields, lambda n: generated_fleet(n).arrays, rng),
@@ -76,4 +85,16 @@ def _image(shape: tuple[int, ...], options: TrainingOptions) -> Recipe:
         decoder_channels=channels if layout == "conv" else [],
         reconstruction=options.reconstruction or "cross-entropy",
     )
-    return Recipe(network, latent=10, schedule=Schedule(epochs=20, batch=128, learning_rate=2e-3))
+    recipe = Recipe(network, latent=10, schedule=Schedule(epochs=20, batch=128, learning_rate=2e-3))
+    return _posed(recipe, network.keywords, options) if options.method == "vtae" else recipe
+
+
+def _posed(recipe: Recipe, layers: dict[str, Any], options: TrainingOptions) -> Recipe:
+    """VTAE's appearance has the network of the other methods, or with the preset that of its own paper."""
+    network = partial(
+        PosedPictures,
+        transform=options.transform or DEFAULT_TRANSFORM,
+        layers=None if options.preset and not options.network else layers,
+        reconstruction=layers["reconstruction"],
+    )
+    return replace(recipe, network=network, latent=_VTAE_PAPER_LATENT if options.preset else recipe.latent)

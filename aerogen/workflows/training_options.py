@@ -45,7 +45,12 @@ class TrainingOptions:
                 raise unknown("training option", name, known)
             if value is not None:
                 _check(name, value)
-        return cls(**{name: value for name, value in options.items() if value is not None})
+        chosen = cls(**{name: value for name, value in options.items() if value is not None})
+        if chosen.transform and chosen.method != "vtae":
+            raise InputError(f"transform is an option of the vtae method: {chosen.method} warps nothing.")
+        if chosen.method == "vtae" and chosen.latent == 1:
+            raise InputError("vtae needs at least 2 latents, one for appearance and one for pose.")
+        return chosen
 
 
 def _check(name: str, value: Any) -> None:
