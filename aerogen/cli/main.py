@@ -4,7 +4,7 @@ import sys
 
 from typer import Typer
 
-from aerogen.cli import data, spaces, studies, training
+from aerogen.cli import data, paths, spaces, studies, training
 from aerogen.errors import AerogenError, InputError
 
 app = Typer(
@@ -20,7 +20,7 @@ for command in (
     spaces.sample,
     spaces.encode,
     spaces.decode,
-    spaces.interpolate,
+    paths.interpolate,
     spaces.analyse,
     data.prepare,
     data.render,

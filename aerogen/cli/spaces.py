@@ -65,30 +65,6 @@ def decode(
     show(rows, _written(rows, folder), as_json=json)
 
 
-def interpolate(
-    model: options.Model,
-    start: Annotated[str, Argument(metavar="A", help="A file, or the name of a training shape.")],
-    end: Annotated[str, Argument(metavar="B", help="The same, for the other end.")],
-    output: options.Folder = None,
-    steps: Annotated[int, Option(help="Frames, with both ends.")] = 9,
-    path: Annotated[str, Option(help="geodesic or linear.")] = "geodesic",
-    formats: options.Formats = None,
-    length: options.Length = None,
-    nose: options.Nose = None,
-    up: options.Up = None,
-    json: options.Json = False,
-) -> None:
-    """Morph one design into another."""
-    from aerogen.workflows import designs
-
-    folder = output or Path(f"{options.stem(start)}-to-{options.stem(end)}")
-    space = _load(model, length=length, nose=nose, up=up)
-    result = designs.interpolate(space, start, end, folder, steps=steps, path=path, formats=formats or ())
-    state = "" if result["converged"] else " It did not converge, so a shorter one may exist."
-    text = f"A {path} path of length {result['length']:.3g}.{state}\n{_written(result['frames'], folder)}"
-    show(result, text, as_json=json)
-
-
 def analyse(
     file: Annotated[Path, Argument(metavar="FILE", help="The shape.")],
     study: Annotated[Path | None, Option(help="A study file, whose evaluator is run on the shape.")] = None,

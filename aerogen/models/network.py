@@ -37,7 +37,7 @@ class Network(nn.Module, ABC):
         """(b, ...) shapes."""
 
     def encode_with_terms(self, inputs: Tensor, shapes: Tensor) -> tuple[Tensor, Tensor, dict[str, Tensor]]:
-        """`encode(inputs)`, and any terms of the loss that only this network has. `shapes` are uncorrupted."""
+        """`encode(inputs)`, and the loss's terms that only this network has. `shapes` are uncorrupted."""
         return *self.encode(inputs), {}
 
     def training_error(self, latents: Tensor, shapes: Tensor, generator: torch.Generator) -> Tensor:
@@ -51,6 +51,23 @@ class Network(nn.Module, ABC):
     def metric_map(self) -> Callable[[Tensor], Tensor]:
         """A map from (b, l) latents to (b, f) coordinates in which paths have Euclidean length."""
         return lambda latents: self.decode(latents).flatten(1)
+
+
+@torch.no_grad()
+def keep_signal(module: nn.Module) -> None:
+    """Widen PyTorch's first weights, under which a signal fades through SiLU layers and latents die early."""
+    for layer in module.modules():
+        if isinstance(layer, nn.Linear | nn.Conv2d | nn.ConvTranspose2d):
+            layer.weight *= 2.2
+            if layer.bias is not None:
+                layer.bias.zero_()
+
+
+@torch.no_grad()
+def narrow_posterior(layer: nn.Linear) -> None:
+    """Start the layer that gives means and log variances with little noise, so that every latent is used."""
+    layer.weight[layer.out_features // 2 :] *= 0.1
+    layer.bias[layer.out_features // 2 :] = -5
 
 
 def perceptron(*widths: int) -> nn.Sequential:

@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from aerogen.models.convolution import Contraction, Expansion
-from aerogen.models.network import Network, perceptron
+from aerogen.models.network import Network, keep_signal, narrow_posterior, perceptron
 
 
 class PictureNetwork(Network):
@@ -34,11 +34,12 @@ class PictureNetwork(Network):
         )
         pixels = math.prod(shape)
         front = Contraction(shape, encoder_channels) if encoder_channels else None
+        posterior = nn.Linear(widths[-1], 2 * latent)
         self.encoder = nn.Sequential(
             front or nn.Identity(),
             nn.Flatten(),
             perceptron(front.features if front else pixels, *widths),
-            nn.Linear(widths[-1], 2 * latent),
+            posterior,
         )
         if decoder_channels:
             back = Expansion(shape, decoder_channels)
@@ -49,6 +50,8 @@ class PictureNetwork(Network):
                 perceptron(latent, *reversed(widths)), last, nn.Unflatten(1, tuple(shape))
             )
         self.background = nn.Parameter(torch.zeros(*shape))
+        keep_signal(self)
+        narrow_posterior(posterior)
 
     @torch.no_grad()
     def start_from(self, shapes: Tensor) -> None:

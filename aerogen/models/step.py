@@ -22,6 +22,7 @@ class Schedule:
     batch: int
     learning_rate: float
     decay: bool = True  # the rate rises and then falls to zero; without it, this is Adam at its defaults
+    weight_decay: float = 0.0
     seconds: float | None = None  # size the epochs so that the run takes about this long
 
 
@@ -40,10 +41,11 @@ class Stepper:
         self.done, self.increment, self.rate = (torch.zeros((), device=device) for _ in range(3))
         self.weights, self.sums = (torch.zeros(len(objective.terms), device=device) for _ in range(2))
         self.generator = torch.Generator(device)
-        self.optimiser = torch.optim.Adam(
+        self.optimiser = torch.optim.AdamW(
             network.parameters(),
             lr=self.rate,
             betas=(0.9, 0.99 if schedule.decay else 0.999),
+            weight_decay=schedule.weight_decay,
             fused=True,
             capturable=device.type == "cuda",
         )
