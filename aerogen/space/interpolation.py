@@ -27,16 +27,17 @@ def interpolate(
     pairs = list(pairs)
     if not pairs or any(isinstance(pair, str | Path) or len(pair) != 2 for pair in pairs):
         raise InputError("Give a list of one or more pairs, each of a start and an end.")
-    arrays, latents = located(space, [end for pair in pairs for end in pair])
-    return morphs(space, arrays, latents, steps=steps, path=path)
+    ends = located(space, [end for pair in pairs for end in pair])
+    return [film.morph(steps) for film in films(space, *ends, path)]
 
 
-def morphs(space: "DesignSpace", arrays: Array, latents: Array, *, steps: int, path: Way) -> list[Morph]:
-    """A morph from each even row of `arrays` and `latents` to the next."""
+def films(space: "DesignSpace", arrays: Array, latents: Array, path: Way) -> list[Film]:
+    """From each even row of `arrays` and `latents` to the next."""
     paths = space.paths(latents[::2], latents[1::2], path=path)
-    ends = np.split(arrays, len(paths))
-    films = (Film(paths[index], pair, space.kind, space.decode_arrays) for index, pair in enumerate(ends))
-    return [film.morph(steps, even=path == "geodesic") for film in films]
+    return [
+        Film(paths[index], ends, space.kind, space.decode_arrays, even=path == "geodesic")
+        for index, ends in enumerate(np.split(arrays, len(paths)))
+    ]
 
 
 def located(space: "DesignSpace", sources: list["Source"]) -> tuple[Array, Array]:

@@ -37,11 +37,11 @@ class Film:
     ends: Array  # (2, ...) the shapes themselves
     kind: Kind
     decode: Callable[[Array], Array]
+    even: bool  # whether frames are at equal changes of shape, or else at equal steps of the path's parameter
 
-    def morph(self, steps: int, *, even: bool) -> Morph:
-        """With `even`, each frame differs from the one before by as much. Without, the parameter does."""
+    def morph(self, steps: int) -> Morph:
         shares = np.linspace(0, 1, steps)
-        shares, arrays, changes = self._evened(shares) if even else self._frames(shares)
+        shares, arrays, changes = self._evened(shares) if self.even else self._frames(shares)
         return Morph(
             [self.kind.from_array(array) for array in arrays],
             self.path.at(shares)[0],

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from aerogen.errors import InputError, ShapeError
+from aerogen.errors import ShapeError
 from aerogen.files import PathLike
 from aerogen.workflows.kinds import kind_named
 
@@ -26,25 +26,17 @@ def analyse(
 
     `length` is the fuselage's in metres, and defaults to the study's.
     """
-    kind, evaluator = kind_named("aircraft"), None
+    kind, judge = kind_named("aircraft").configured(length=length, nose=nose, up=up), None
     if study is not None:
-        from aerogen.search.settings import Settings
-        from aerogen.workflows.solvers import evaluator_from
+        from aerogen.workflows.judge import Judge
 
-        settings = Settings.read(Path(study))
-        if settings.evaluator is None:
-            raise InputError(f"{study} has no [evaluator] to analyse {file} with.")
-        evaluator = evaluator_from(settings.evaluator)
-        kind = kind.configured(**evaluator.shape_settings)
-        length = settings.space.length if length is None else length
-    kind = kind.configured(length=length, nose=nose, up=up)
-    if evaluator is not None:
-        evaluator.check(kind)
+        judge = Judge.read(Path(study), kind, length=length)
+        kind = judge.kind
     shape = kind.read(Path(file))
     try:
         measures = shape.measures()
     except ShapeError as error:
         raise ShapeError(f"{file}: {error}") from None
-    if evaluator is None:
+    if judge is None:
         return Analysis(measures, kind.units)
-    return Analysis(measures | evaluator(shape), kind.units | evaluator.units)
+    return Analysis(measures | judge.evaluator(shape), judge.units)

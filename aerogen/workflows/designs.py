@@ -1,4 +1,4 @@
-"""Sampling, encoding, decoding and interpolating, with the results written to a folder."""
+"""Sampling, encoding and decoding, with the results written to a folder."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -18,10 +18,10 @@ Row = dict[str, Any]
 def sample(space: DesignSpace, folder: Path, *, count: int, seed: int, formats: Sequence[str]) -> list[Row]:
     from aerogen.views.sheet import MOST_SHAPES, write_sheet
 
-    suffixes = _suffixes(space, folder, formats)
+    suffixes = checked_suffixes(space, folder, formats)
     latents = space.sample_latents(count, seed=seed)
     shapes = space.decode(latents)
-    rows = _write(shapes, latents, folder, suffixes)
+    rows = write_designs(shapes, latents, folder, suffixes)
     write_table(folder / "latents.csv", rows)
     write_sheet({"Samples": shapes[:MOST_SHAPES]}, folder / "sheet.png")
     return rows
@@ -43,34 +43,23 @@ def encode(
             raise InputError(
                 f"{count} files are named {stem}, so their reconstructions would be too. Rename them."
             )
-        suffixes = _suffixes(space, folder, formats)
-        written = _write(space.decode(latents), latents, folder, suffixes, [file.stem for file in files])
+        suffixes = checked_suffixes(space, folder, formats)
+        written = write_designs(
+            space.decode(latents), latents, folder, suffixes, [file.stem for file in files]
+        )
         write_table(folder / "latents.csv", [row | more for row, more in zip(rows, written, strict=True)])
     return rows
 
 
 def decode(space: DesignSpace, table: Path, folder: Path, *, formats: Sequence[str]) -> list[Row]:
-    suffixes = _suffixes(space, folder, formats)
+    suffixes = checked_suffixes(space, folder, formats)
     latents = read_latents(table, space.latent)
-    rows = _write(space.decode(latents), latents, folder, suffixes)
+    rows = write_designs(space.decode(latents), latents, folder, suffixes)
     write_table(folder / "latents.csv", rows)
     return rows
 
 
-def interpolate(
-    space: DesignSpace, start: str, end: str, folder: Path, *, steps: int, path: str, formats: Sequence[str]
-) -> dict[str, Any]:
-    from aerogen.views.sheet import write_sheet
-
-    suffixes = _suffixes(space, folder, formats or space.kind.formats[:2])
-    morph = space.interpolate(start, end, steps=steps, path=path)
-    rows = _write(morph.shapes, morph.latents, folder / "frames", suffixes)
-    write_table(folder / "path.csv", rows)
-    write_sheet({path.capitalize(): morph.shapes}, folder / "strip.png", columns=17)
-    return {"path": path, "length": morph.length, "converged": morph.converged, "frames": rows}
-
-
-def _suffixes(space: DesignSpace, folder: Path, formats: Sequence[str]) -> list[str]:
+def checked_suffixes(space: DesignSpace, folder: Path, formats: Sequence[str]) -> list[str]:
     """Checked, with the folder, before any work is done."""
     new_folder(folder)
     suffixes = [name.lower().lstrip(".") for name in formats or ["png"]]
@@ -80,7 +69,7 @@ def _suffixes(space: DesignSpace, folder: Path, formats: Sequence[str]) -> list[
     return suffixes
 
 
-def _write(
+def write_designs(
     shapes: Sequence[Shape], latents: Array, folder: Path, suffixes: Sequence[str], names: Sequence[str] = ()
 ) -> list[Row]:
     """Write each shape, and return its row. One that is not a valid design gets a `fault` and a picture."""

@@ -1,0 +1,39 @@
+"""A study file's way of scoring shapes, outside a study."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from aerogen.errors import InputError, unknown
+from aerogen.evaluators.evaluator import Evaluator
+from aerogen.search.goals import Goals
+from aerogen.search.settings import Settings
+from aerogen.shapes.kind import Kind
+from aerogen.workflows.solvers import evaluator_from
+
+
+@dataclass(frozen=True)
+class Judge:
+    kind: Kind  # at the study's length, and with its evaluator's outfit
+    evaluator: Evaluator
+    goals: Goals
+
+    @classmethod
+    def read(cls, study: Path, kind: Kind, *, length: float | None = None) -> "Judge":
+        """`length` takes the place of the study's."""
+        settings = Settings.read(study)
+        if settings.evaluator is None:
+            raise InputError(f"{study} has no [evaluator] to score a shape with.")
+        evaluator = evaluator_from(settings.evaluator)
+        kind = kind.configured(
+            length=settings.space.length if length is None else length, **evaluator.shape_settings
+        )
+        evaluator.check(kind)
+        judge = cls(kind, evaluator, settings.goals)
+        for name in judge.goals.names:
+            if name not in judge.units:
+                raise InputError(f"{study}: {unknown('measure or output', name, judge.units)}")
+        return judge
+
+    @property
+    def units(self) -> dict[str, str]:
+        return self.kind.units | self.evaluator.units
