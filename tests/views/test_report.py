@@ -301,7 +301,7 @@ def test_thousands_of_trials_make_a_small_page(report):
 
 
 def test_outliers_leave_the_scale_and_are_counted(report):
-    trials = pairs((1e6, 5), *((x, x) for x in range(1, 10)), (1e30, -1e30), (1e9, 9.1))
+    trials = pairs((1e6, 5), *((x, x) for x in range(1, 10)), (sys.float_info.max, -1e30), (1e9, 9.1))
     assert "3 trials off the scale" in report(trials, objectives=BOTH)["front"]
 
 

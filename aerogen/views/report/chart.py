@@ -21,6 +21,7 @@ INFEASIBLE: dict[str, Any] = {"marker": "x", "markersize": 4, "color": "#a3adb8"
 DASHED = (0, (4, 3))
 MOST_VECTOR_POINTS = 600  # more are stored as pixels, which keeps the page small
 _DIGIT_INCHES = 0.085
+_FARTHEST = 1e300  # some solvers give the largest float as a penalty, and a scale that long overflows
 _LEAP = 8  # times as far from the best value as the next better one
 
 Range = tuple[float, float]
@@ -59,6 +60,7 @@ def frame(axes: Axes, x: Range, y: Range) -> None:
 
 def window(values: Array, kept: Array) -> Range:
     """A range with all of `kept`, and as many of `values` as are not outliers."""
+    values, kept = np.clip(values, -_FARTHEST, _FARTHEST), np.clip(kept, -_FARTHEST, _FARTHEST)
     low, high = kept.min(), kept.max()
     beyond = np.maximum(0, np.maximum(low - values, values - high))
     reach = max(4 * np.quantile(beyond, 0.5, method="lower"), 1.5 * (high - low))
@@ -76,7 +78,7 @@ def worst_usual(costs: Array) -> float:
     """The greatest cost before a leap in the worse half, such as a solver's penalty value would make."""
     costs = np.sort(costs)
     behind, rows = costs - costs[0], np.arange(max(len(costs) // 2, 4), len(costs))
-    leaps = rows[(behind[rows] > _LEAP * behind[rows - 1]) & (behind[rows - 1] > 0)]
+    leaps = rows[(behind[rows] / _LEAP > behind[rows - 1]) & (behind[rows - 1] > 0)]
     return costs[leaps[0] - 1 if len(leaps) else -1]
 
 

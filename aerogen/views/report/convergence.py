@@ -60,7 +60,9 @@ def _hypervolume(found: Findings) -> Chart:
         f"It passed {100 * _NEARLY:g}{SPACE}% at trial {nearly}. {_late_gain(found, shares, 'of it')} "
         "The reference point lies a little beyond the front and the first feasible trial."
     )
-    return Chart(chart.image(axes), "Hypervolume of the front", "trial", "% of its final value", note)
+    return Chart(
+        chart.image(axes), "Hypervolume of the front, estimated", "trial", "% of its final value", note
+    )
 
 
 def _best_so_far(found: Findings, goal: Objective) -> Chart:
@@ -102,7 +104,7 @@ def _values(found: Findings, name: str, y: Range, level: float | None, colour: s
     """Every trial's value, with a level to compare them with, and how many are off the scale."""
     axes = _history(found, y)
     if level is not None:
-        axes.axhline(level, color=colour, linewidth=1, linestyle=chart.DASHED)
+        axes.axhline(level, color=colour, linewidth=1, linestyle=chart.DASHED, zorder=3)
     groups = ((found.infeasible, chart.INFEASIBLE), (found.feasible, chart.FEASIBLE))
     return axes, sum(
         chart.scatter(axes, _numbers(group), column(group, name), style) for group, style in groups

@@ -8,6 +8,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import to_hex, to_rgb
 from matplotlib.figure import Figure
+from matplotlib.patheffects import withStroke
 
 from aerogen.shapes.kind import Shape
 from aerogen.views.report.chart import INK, Range, image
@@ -41,6 +42,8 @@ class Easel:
             self.baseline.draw(axes, colour=INK, filled=False)
             for artist in {*axes.patches, *axes.lines, *axes.collections} - filled:
                 artist.set(linewidth=line)
+                if axes.images:  # which may be as dark as the line
+                    artist.set_path_effects([withStroke(linewidth=3 * line, foreground="white")])
         axes.set(xlim=self.x, ylim=self.y, aspect="equal")
         axes.set_axis_off()
 

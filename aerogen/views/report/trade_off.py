@@ -64,7 +64,7 @@ def _pair(found: Findings, across: Objective, up: Objective, easel: Easel | None
     if found.reference:
         [old_x], [old_y] = xy([found.reference])
         corner = [old_x, old_x, x[across.maximise]], [y[up.maximise], old_y, old_y]
-        axes.plot(*corner, color=chart.MUTED, linewidth=0.7, linestyle=chart.DASHED, zorder=1)
+        axes.plot(*corner, color=chart.MUTED, linewidth=0.7, linestyle=chart.DASHED)
     if easel and found.best:
         trials = sorted(gallery(found), key=lambda trial: trial.values[across.name])
         _shapes(
@@ -96,7 +96,7 @@ def _shapes(
         axes.text(centre, level, name, transform=axes.transAxes, ha="center", va="center", size=8.5, c=colour)
         leader = {"arrowstyle": "-", "color": colour, "linewidth": 0.6, "alpha": 0.55}
         start = centre, base if above else base + height
-        axes.annotate("", point, start, textcoords="axes fraction", arrowprops=leader, zorder=1)
+        axes.annotate("", point, start, textcoords="axes fraction", arrowprops=leader)
 
 
 def _make_room(axes: Axes, share: float, *, above: bool) -> None:
