@@ -39,7 +39,7 @@ def _vtae() -> Weights:
     return _beta() | {"manifold": 1.0, "entropy": 0.1}
 
 
-# Starts, indexes and fixed values are those of Emm and Zhang's Table 2. The bounds keep every weight positive.
+# Starts, indexes and fixed values are those of Emm and Zhang's Table 2. Bounds keep every weight positive.
 ALPHA = Gene("alpha", (-0.4, 0.4), (-1.0, 0.99))
 LAMBDA = Gene("lambda", (25, 150), (2.0, 1e4), relative=True, eta=3.0)
 BETA = Gene("beta", (3, 5), (3, 5), relative=True)

@@ -95,7 +95,7 @@ class _Run:
         loss = paper_fitness(self.method, terms)(member.values)
         if not np.isfinite(loss):
             raise AerogenError(
-                f"Training diverged in epoch {len(log) + 1}, and no model was saved. Try a lower learning rate."
+                f"Training diverged in epoch {len(log) + 1}, and no model was saved. Lower the learning rate."
             )
         names = [gene.name for gene in self.method.genes]
         genes = dict(zip(names, member.values.tolist(), strict=True))

@@ -40,7 +40,7 @@ def learn(
     narrator: Narrator,
     on_epoch: Callable[[list[Epoch], int], None],
 ) -> tuple[DesignSpace, Collection]:
-    """The space, on the CPU, and the shapes that it was scored on. `on_epoch` gets the log and its full length."""
+    """The space, on the CPU, and the shapes it was scored on. `on_epoch` gets the log and the epochs due."""
     recipe = recipe_for(kind.name, shapes.arrays.shape, options)
     corruption = corruption_named(options.corruption) if options.corruption else None
     run = asdict(options) | asdict(recipe.schedule) | {"latent": recipe.latent, "fitness": recipe.fitness}

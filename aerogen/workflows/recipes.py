@@ -28,6 +28,7 @@ _PAPER = Schedule(epochs=20, batch=16, learning_rate=3.5e-4, decay=False)  # Emm
 _VTAE_PAPER = Schedule(epochs=20, batch=128, learning_rate=1e-4, decay=False)
 _VTAE_PAPER_LATENT = 50
 _PAPER_DENSE_PIXELS = 32 * 32  # it uses its dense network on digits, and convolutions on larger pictures
+_PIXELS_SEEN = 1.1e9  # in a default run on images: 20 passes over MNIST
 _SCHEDULE_OPTIONS = ("epochs", "batch", "learning_rate", "seconds")
 _PICTURE_OPTIONS = ("network", "reconstruction", "corruption", "transform")
 
@@ -77,15 +78,21 @@ def _image(shape: tuple[int, ...], options: TrainingOptions) -> Recipe:
     count, *picture = shape
     paper = "dense" if math.prod(picture[:2]) <= _PAPER_DENSE_PIXELS else "conv-dense"
     layout = options.network or (paper if options.preset else "conv")
-    channels = channel_plan(picture)
+    channels = channel_plan(picture, first=16, smallest=4) if layout == "conv" else channel_plan(picture)
+    # Squared error fits closest, but only where alpha can weaken the prior to suit its smaller size.
+    tuned = options.method in ("sa-einfovae", "einfovae", "infovae-fixed", "infovae-ramp")
     network = partial(
         PictureNetwork,
         widths=[512, 256] if layout != "conv" else [256, 256],
         encoder_channels=channels if layout != "dense" else [],
         decoder_channels=channels if layout == "conv" else [],
-        reconstruction=options.reconstruction or "cross-entropy",
+        reconstruction=options.reconstruction
+        or ("squared" if tuned and not options.preset else "cross-entropy"),
     )
-    recipe = Recipe(network, latent=10, schedule=Schedule(epochs=20, batch=128, learning_rate=2e-3))
+    epochs = int(np.clip(_PIXELS_SEEN / (count * math.prod(picture[:2])), 10, 200))
+    batch = int(np.clip(count // 64, 16, 128))
+    rate = (4e-3 if layout == "conv" else 2e-3) * (batch / 128) ** 0.5
+    recipe = Recipe(network, 10, Schedule(epochs, batch, rate, weight_decay=0.1), fitness="held-out")
     return _posed(recipe, network.keywords, options) if options.method == "vtae" else recipe
 
 

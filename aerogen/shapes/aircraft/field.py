@@ -30,7 +30,7 @@ _CRUMBS = 0.03  # of the area; more than this is a shape in pieces, which must b
 
 
 def from_picture(coverage: Array) -> Array:
-    """The field of a whole top view, nose up, given as each pixel's covered share. Its halves are averaged."""
+    """The field of a whole top view, nose up, from each pixel's covered share. Its halves are averaged."""
     padded = np.pad(np.asarray(coverage, dtype=np.float32), 1)
     lines = contour_generator(z=padded, line_type="Separate").lines(0.5)
     if not lines:
