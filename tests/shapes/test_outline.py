@@ -103,6 +103,11 @@ def test_the_picture_is_dark_on_white_with_soft_edges(airliner, tmp_path):
     assert len(np.unique(grey)) > 50
 
 
+def test_with_an_outfit_the_picture_shows_the_scored_engines(airliner, tmp_path):
+    KIND.configured(outfit=Outfit(engines=4)).from_array(airliner).save(tmp_path / "design.png")
+    assert len(KIND.read(tmp_path / "design.png").airframe.nacelles) == 2
+
+
 def test_json_holds_the_scored_airframe_exactly(airliner, tmp_path):
     outline = KIND.configured(outfit=Outfit(wing_thickness=0.09)).from_array(airliner)
     outline.save(tmp_path / "design.json")

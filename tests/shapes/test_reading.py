@@ -217,6 +217,8 @@ def test_real_aircraft_have_their_quoted_wings(real_data, name, aspect_ratio, sw
     measures = AircraftKind().read(real_data / "aircraft" / f"{name}.ply").measures()
     assert measures["aspect_ratio"] == pytest.approx(aspect_ratio, rel=0.1)
     assert measures["sweep_deg"] == pytest.approx(sweep_deg, abs=3)
+    assert measures["canard_volume"] == 0
+    assert 0.5 < measures["tail_volume"] < 1.3
 
 
 def test_the_a320_has_its_quoted_sizes(real_data):

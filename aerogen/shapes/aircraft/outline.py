@@ -69,14 +69,15 @@ class Outline:
         return float((half & inside).sum() / (half | inside).sum())
 
     def save(self, path: PathLike) -> None:
-        """Write the outline as PNG, or its airframe as STL or JSON."""
+        """Write the airframe as STL or JSON, or as PNG the top view that `draw` shows."""
         path = Path(path)
         suffix = path.suffix.lower().removeprefix(".")
         if suffix not in FORMATS:
             raise unknown("aircraft format", suffix, FORMATS)
         with publishing(path) as draft:
             if suffix == "png":
-                grey = np.rint(255 - 255 * fields.to_picture(self.field, PIXELS))
+                field = self.field if self.outfit is None else fields.from_polygons(self.airframe.polygons())
+                grey = np.rint(255 - 255 * fields.to_picture(field, PIXELS))
                 Image.fromarray(grey.astype(np.uint8)).save(draft)
             elif suffix == "json":
                 draft.write_text(to_json(self.airframe, to_scale=self.length is not None), encoding="utf-8")
