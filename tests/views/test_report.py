@@ -20,10 +20,11 @@ from aerogen.search import folder as store
 from aerogen.search.results import Results
 from aerogen.search.settings import Settings
 from aerogen.search.trial import OUTCOME, RECORD, SHAPE
-from aerogen.views.report import chart, write_report
+from aerogen.views import chart
+from aerogen.views.report import write_report
 from aerogen.views.report.convergence import hypervolume_shares
 from aerogen.views.report.portraits import Easel
-from aerogen.views.report.wording import change, number
+from aerogen.views.wording import change, number
 
 pytestmark = pytest.mark.filterwarnings("error")
 BOTH = {"cost": "minimise", "lift": "maximise"}

@@ -7,7 +7,7 @@ import numpy as np
 
 from aerogen.search.trial import Trial
 from aerogen.views.report.findings import Findings
-from aerogen.views.report.wording import change, number
+from aerogen.views.wording import change, number
 
 _MOST_LISTED = 12
 _MOST_CHANGES = 6

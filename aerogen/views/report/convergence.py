@@ -9,10 +9,10 @@ from matplotlib.ticker import MaxNLocator
 from aerogen.search.goals import Constraint, Objective
 from aerogen.search.trial import Trial
 from aerogen.shapes.kind import Array
-from aerogen.views.report import chart
-from aerogen.views.report.chart import Chart, Range
+from aerogen.views import chart
+from aerogen.views.chart import Chart, Range
 from aerogen.views.report.findings import Findings, column
-from aerogen.views.report.wording import SPACE, per_cent
+from aerogen.views.wording import SPACE, per_cent
 
 _RAYS = 4096
 _NEARLY = 0.95

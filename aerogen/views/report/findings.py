@@ -10,7 +10,7 @@ from aerogen.search.goals import Constraint, Goals, front
 from aerogen.search.obstacles import Obstacle
 from aerogen.search.trial import Trial
 from aerogen.shapes.kind import Array
-from aerogen.views.report import wording
+from aerogen.views import wording
 from aerogen.views.report.picks import (
     Pick,
     Roles,

@@ -6,7 +6,7 @@ from aerogen.search.obstacles import Obstacle
 from aerogen.search.trial import Trial
 from aerogen.views.report.findings import Findings, column
 from aerogen.views.report.margins import active_at
-from aerogen.views.report.wording import counted, gap, listed
+from aerogen.views.wording import counted, gap, listed
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ import numpy as np
 from aerogen.search.goals import Constraint
 from aerogen.search.trial import Trial
 from aerogen.views.report.findings import Findings, column
-from aerogen.views.report.wording import MINUS, number, per_cent
+from aerogen.views.wording import MINUS, number, per_cent
 
 ACTIVE = 0.01  # a margin within this share of the limit's scale
 FULL_BAR = 0.25

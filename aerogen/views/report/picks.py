@@ -7,7 +7,7 @@ import numpy as np
 
 from aerogen.search.goals import Goals, violation
 from aerogen.search.trial import Trial
-from aerogen.views.report.wording import spoken
+from aerogen.views.wording import spoken
 
 # Distinct to colour-blind readers too; each is also marked by its letter.
 _COLOURS = ("#0b6bb8", "#0a8561", "#c25a00", "#8e4a9e", "#8a6d00", "#00808f")

@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from matplotlib.patheffects import withStroke
 
 from aerogen.shapes.kind import Shape
-from aerogen.views.report.chart import INK, Range, image
+from aerogen.views.chart import INK, Range, image
 
 _INCHES = 3.0
 

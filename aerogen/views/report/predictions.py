@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from aerogen.shapes.kind import Array
-from aerogen.views.report import chart
-from aerogen.views.report.chart import Chart
+from aerogen.views import chart
+from aerogen.views.chart import Chart
 from aerogen.views.report.findings import Findings
 
 _INTERVAL, _DEVIATIONS = 0.95, 1.96

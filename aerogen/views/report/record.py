@@ -11,7 +11,7 @@ from aerogen.search.folder import MODEL
 from aerogen.search.results import Results
 from aerogen.search.trial import Trial
 from aerogen.views.report.findings import Findings
-from aerogen.views.report.wording import number
+from aerogen.views.wording import number
 
 _TRAINING = ("method", "latent", "epochs", "held_out")
 

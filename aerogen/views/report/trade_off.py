@@ -9,9 +9,10 @@ from matplotlib.axes import Axes
 from aerogen.search.goals import Objective
 from aerogen.search.trial import Trial
 from aerogen.shapes.kind import Array
-from aerogen.views.report import chart
-from aerogen.views.report.chart import Chart
+from aerogen.views import chart
+from aerogen.views.chart import Chart
 from aerogen.views.report.findings import Findings, column
+from aerogen.views.report.marks import mark
 from aerogen.views.report.portraits import Easel
 
 _FRONT = "#16324f"
@@ -60,7 +61,7 @@ def _pair(found: Findings, across: Objective, up: Objective, easel: Easel | None
     if len(found.goals.objectives) == 2:
         axes.plot(*xy(found.best), color=_FRONT, linewidth=1, drawstyle="steps-post")
     chart.scatter(axes, *xy(found.best), chart.FEASIBLE | {"color": _FRONT, "markersize": 5})
-    chart.mark(axes, marked, *xy([pick.trial for pick in marked]))
+    mark(axes, marked, *xy([pick.trial for pick in marked]))
     if found.reference:
         [old_x], [old_y] = xy([found.reference])
         corner = [old_x, old_x, x[across.maximise]], [y[up.maximise], old_y, old_y]

@@ -1,8 +1,7 @@
-"""What the report's plots share. The page sets their labels, so matplotlib never parses a user's text."""
+"""What the reports' plots share. The page sets their labels, so matplotlib never parses a user's text."""
 
 import base64
 import io
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,8 +11,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from aerogen.shapes.kind import Array
-from aerogen.views.report.picks import Pick
-from aerogen.views.report.wording import counted, exact
+from aerogen.views.wording import counted, exact
 
 INK, MUTED, RULE, BROKEN = "#1f2933", "#52606d", "#dfe4e9", "#c0392b"
 FEASIBLE: dict[str, Any] = {"marker": "o", "markersize": 4, "color": "#6fa8d6", "markeredgewidth": 0}
@@ -102,18 +100,6 @@ def scatter(axes: Axes, x: Array, y: Array, style: dict[str, Any]) -> int:
 
 def off_scale(count: int) -> str:
     return f"Arrowheads on the edge stand for {counted(count, 'trial')} off the scale." if count else ""
-
-
-def mark(axes: Axes, picks: Sequence[Pick], x: Array, y: Array) -> None:
-    """The baseline as a diamond, and the others as their letters."""
-    look: dict[str, Any] = {"markeredgecolor": "white", "clip_on": False, "zorder": 5}
-    letter: dict[str, Any] = {"ha": "center", "va": "center_baseline", "size": 8, "weight": "bold"}
-    for pick, across, up in zip(picks, *on_scale(axes, x, y), strict=True):
-        if pick.trial.origin == "baseline":
-            axes.plot(across, up, marker="D", markersize=9, color=INK, **look)
-        else:
-            axes.plot(across, up, marker="o", markersize=13, color=pick.colour, **look)
-            axes.text(across, up, pick.label, color="white", zorder=5, **letter)
 
 
 def image(axes: Axes) -> str:
