@@ -12,6 +12,8 @@ if TYPE_CHECKING:
     from aerogen.workflows.models import load, train
     from aerogen.workflows.rendering import render
     from aerogen.workflows.studies import Study, init, optimise
+    from aerogen.workflows.validation import validate
+    from aerogen.workflows.validation_report import report_validation
 
 __all__ = [
     "AerogenError",
@@ -26,7 +28,9 @@ __all__ = [
     "optimise",
     "prepare",
     "render",
+    "report_validation",
     "train",
+    "validate",
 ]
 
 # Imported on first use: torch takes seconds to load, and telling a study a result does not need it.
@@ -37,6 +41,8 @@ _HOMES = {
     "workflows.models": ["load", "train"],
     "workflows.rendering": ["render"],
     "workflows.studies": ["Study", "init", "optimise"],
+    "workflows.validation": ["validate"],
+    "workflows.validation_report": ["report_validation"],
 }
 
 

@@ -4,7 +4,7 @@ import sys
 
 from typer import Typer
 
-from aerogen.cli import data, paths, spaces, studies, training
+from aerogen.cli import data, paths, spaces, studies, training, validation
 from aerogen.errors import AerogenError, InputError
 
 app = Typer(
@@ -29,7 +29,8 @@ for command in (
     studies.ask,
     studies.tell,
     studies.status,
-    studies.report,
+    validation.report,
+    validation.validate,
 ):
     app.command()(command)
 app.command("optimize", hidden=True)(studies.optimise)

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -70,22 +69,9 @@ class Classifier(nn.Module):
         return self.head(self.features(shapes)).argmax(dim=1)
 
 
-@dataclass(frozen=True, eq=False)
-class Clusters:
-    """Labels for shapes that have none: k-means on a coarse copy of each."""
+def clusters(shapes: Tensor) -> Array:
+    """(n,) labels for shapes that have none, by k-means on a coarse copy of each."""
+    from sklearn.cluster import KMeans
 
-    centres: Tensor
-
-    @classmethod
-    def of(cls, shapes: Tensor) -> Self:
-        from sklearn.cluster import KMeans
-
-        means = KMeans(min(_CLUSTERS, len(shapes) // 2), random_state=0).fit(_coarse(shapes).numpy())
-        return cls(torch.tensor(means.cluster_centers_))
-
-    def labels(self, shapes: Tensor) -> Array:
-        return torch.cdist(_coarse(shapes), self.centres).argmin(dim=1).numpy()
-
-
-def _coarse(shapes: Tensor) -> Tensor:
-    return functional.adaptive_avg_pool2d(channels_first(shapes.cpu()), 16).flatten(1)
+    coarse = functional.adaptive_avg_pool2d(channels_first(shapes.cpu()), 16).flatten(1)
+    return KMeans(min(_CLUSTERS, len(shapes) // 2), random_state=0).fit_predict(coarse.numpy())

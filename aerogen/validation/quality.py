@@ -7,7 +7,7 @@ _NEIGHBOURS = 3
 
 
 def sample_quality(real: Tensor, samples: Tensor) -> dict[str, float]:
-    """`frechet`, `precision` and `recall`. All depend on how many samples there are, so compare equal counts."""
+    """All three depend on how many samples there are, so compare equal counts."""
     return {
         "frechet": frechet_distance(real, samples),
         "precision": coverage(real, samples),
@@ -25,7 +25,7 @@ def frechet_distance(first: Tensor, second: Tensor) -> float:
 
 
 def coverage(support: Tensor, points: Tensor) -> float:
-    """The share of `points` nearer to one of `support` than its third neighbour is (Kynkäänniemi et al. 2019)."""
+    """The share of `points` within the third neighbour of any of `support` (Kynkäänniemi et al. 2019)."""
     nearest = min(_NEIGHBOURS + 1, len(support))
     radii = torch.cdist(support, support).topk(nearest, largest=False).values[:, -1]
     return float((torch.cdist(points, support) <= radii).any(dim=1).float().mean())

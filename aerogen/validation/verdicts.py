@@ -1,0 +1,95 @@
+"""Which of the papers' rankings hold in a validation, and its table of results."""
+
+from dataclasses import dataclass
+from itertools import combinations, product
+from typing import Any
+
+from aerogen.validation.papers import CLAIMS, TABLE_1, Claim
+from aerogen.validation.results import Results, Spread
+from aerogen.validation.score import REAL, Entrant
+
+HOLDS, REVERSED, CLOSE = "holds", "reversed", "too close to call"
+_LEAST_GAP = 0.01  # as a share of the value
+_FIRST_PAPER = "Emm and Zhang"
+
+
+@dataclass(frozen=True)
+class Finding:
+    claim: Claim
+    ours: dict[Entrant, Spread]  # in the paper's order
+    pairs: dict[tuple[Entrant, Entrant], str]  # the verdict on each (better, worse) of the paper
+    departure: str  # from the paper's data or settings
+
+    def having(self, verdict: str) -> list[tuple[Entrant, Entrant]]:
+        return [pair for pair, found in self.pairs.items() if found == verdict]
+
+    def papers_rank(self, entrant: Entrant) -> int:
+        return 1 + sum(worse == entrant for _, worse in self.pairs)
+
+    def rank(self, entrant: Entrant) -> int:
+        sign = 1 if self.claim.lower_is_better else -1
+        return 1 + sum(sign * other.mean < sign * self.ours[entrant].mean for other in self.ours.values())
+
+    @property
+    def figures(self) -> dict[str, float]:
+        """The paper's, unless they are of another experiment."""
+        return {} if self.departure else self.claim.figures
+
+
+def verdict(better: Spread, worse: Spread, *, lower_is_better: bool) -> str:
+    """A difference counts if every seed shows it, and it is more than a hundredth."""
+    overlap = better.low <= worse.high and worse.low <= better.high
+    if overlap or abs(better.mean - worse.mean) <= _LEAST_GAP * max(abs(better.mean), abs(worse.mean)):
+        return CLOSE
+    return HOLDS if (better.mean < worse.mean) == lower_is_better else REVERSED
+
+
+def findings(results: Results) -> list[Finding]:
+    """For each claim that has two methods to order, or a figure to put beside ours."""
+    claims = {claim.column: claim for claim in CLAIMS}
+    claims |= {claim.column: claim for claim in CLAIMS if claim.data == results.manifest.known}
+    found = (_finding(claim, results) for claim in claims.values())
+    return [each for each in found if each.pairs or (each.ours and each.figures)]
+
+
+def _finding(claim: Claim, results: Results) -> Finding:
+    spreads = results.spreads(claim.column)
+    # Of a method with both fitnesses, the paper's stands for it.
+    entered = {each.method: each for each in sorted(spreads, key=lambda each: each.fitness == "paper")}
+    tiers = [[entered[method] for method in tier if method in entered] for tier in claim.order]
+    pairs = {
+        (better, worse): verdict(spreads[better], spreads[worse], lower_is_better=claim.lower_is_better)
+        for above, below in combinations(tiers, 2)
+        for better, worse in product(above, below)
+    }
+    ours = {entrant: spreads[entrant] for tier in tiers for entrant in tier}
+    return Finding(claim, ours, pairs, _departure(claim, results, list(ours)))
+
+
+def _departure(claim: Claim, results: Results, entrants: list[Entrant]) -> str:
+    settings = results.manifest.settings
+    if results.manifest.known != claim.data:
+        return f"The paper's data are {claim.data}."
+    changed = [name for name, value in TABLE_1.items() if settings[name] != value]
+    changed += ["network"] * (settings["network"] not in (None, "dense"))
+    changed += ["fitness"] * any(entrant.fitness not in ("", "paper") for entrant in entrants)
+    if claim.source.startswith(_FIRST_PAPER) and changed:
+        return f"These settings are not the paper's: {', '.join(changed)}."
+    return ""
+
+
+def table(results: Results) -> list[dict[str, Any]]:
+    """A row for each method and seed. A `published_` column is a paper's, for the same experiment."""
+    published: dict[Entrant, dict[str, float]] = {}
+    for found in findings(results):
+        for entrant in found.ours if found.figures and not found.claim.difference else ():
+            published.setdefault(entrant, {})[f"published_{found.claim.column}"] = found.figures[
+                entrant.method
+            ]
+    return [
+        {"method": entrant.method, "fitness": entrant.fitness, "seed": "" if entrant == REAL else seed}
+        | published.get(entrant, {})
+        | numbers
+        for entrant, seeds in results.numbers.items()
+        for seed, numbers in seeds.items()
+    ]

@@ -1,0 +1,77 @@
+"""Which numbers each of the report's tables shows, and under what names."""
+
+from dataclasses import replace
+
+from aerogen.validation.folder import Manifest
+from aerogen.views.validation.tables import Column
+
+ERROR = Column("error", "Error", "held-out shapes", "lower")
+FRECHET = Column("density_frechet", "Fréchet distance", "samples", "lower")
+MIG = Column("mig", "MIG", "known factors", "higher", "score")
+_BITS = Column("bits_per_dimension", "Bits per dimension", "", "lower", "score")
+_OUTLIERS = Column("outlier_auc", "Outliers", "area under the ROC", "higher", "score")
+_PARAMETERS = Column("parameters", "Parameters", form="count")
+_SECONDS = Column("seconds", "Training", "seconds")
+_ACTIVE = Column("active_latents", "Active latents", form="count")
+_MOST_CLASSES = 20
+
+WAYS = {
+    "linear": "Straight line",
+    "insertion": "Insertion",
+    "insertion_geodesic": "Insertion and geodesic",
+    "insertion_length": "Insertion and length",
+    "all_three": "All three",
+    "solver": "aerogen's geodesic",
+}
+
+
+def _quality(source: str) -> list[Column]:
+    return [
+        replace(FRECHET, name=f"{source}_frechet"),
+        Column(f"{source}_precision", "Precision", "samples like the data", "higher", "share"),
+        Column(f"{source}_recall", "Recall", "data like the samples", "higher", "share"),
+        Column(f"{source}_valid", "Valid", "samples that can be read", "higher", "share"),
+    ]
+
+
+def columns(manifest: Manifest) -> dict[str, list[Column]]:
+    return {
+        "choice": [ERROR, *_quality("density"), MIG, _BITS, _OUTLIERS, _PARAMETERS, _SECONDS],
+        "cost": [
+            _PARAMETERS,
+            _SECONDS,
+            Column("steps", "Steps", form="count"),
+            Column("evolution_share", "Evolution", "share of the time", form="share"),
+        ],
+        "error": [
+            replace(ERROR, title="Whole set", note=f"{manifest.scored:,} shapes"),
+            Column("one_each_first", "One of each class", "the first of each", "lower"),
+            Column("one_each_p5", "One of each class", "5th percentile"),
+            Column("one_each_p95", "One of each class", "95th percentile"),
+            _ACTIVE,
+        ],
+        "classes": [
+            Column(f"error_class_{name}", name, better="lower") for name in manifest.classes[:_MOST_CLASSES]
+        ],
+        "density": _quality("density"),
+        "prior": _quality("prior"),
+        "latents": [
+            Column("paper_disentanglement", "Emm and Zhang's score", "per cent", "higher"),
+            _ACTIVE,
+            MIG,
+            Column("best_latent_share", "Best latent", "share of a factor explained", "higher", "share"),
+        ],
+        "likelihood": [_BITS],
+        "restoration": [
+            *(Column(f"psnr_noise_{p}", f"Noise on {p} %", "PSNR, dB", "higher") for p in (10, 25, 40)),
+            Column("psnr_hole", "Central hole", "PSNR in the hole, dB", "higher"),
+        ],
+        "outliers": [_OUTLIERS],
+        "metric": [
+            Column("condition_number", "Condition number", "median", "lower"),
+            Column("magnification_spread", "Magnification", "upper over lower quartile", "lower"),
+            _ACTIVE,
+        ],
+        "lengths": [Column(f"path_length_{way}", title, form="score") for way, title in WAYS.items()],
+        "unevenness": [Column(f"path_unevenness_{way}", title, form="share") for way, title in WAYS.items()],
+    }

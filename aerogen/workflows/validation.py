@@ -1,0 +1,159 @@
+"""Comparing training methods on one set of shapes, in the two papers' experiments and some that they lack."""
+
+from collections.abc import Iterable
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+
+from aerogen.datasets.collection import Collection
+from aerogen.errors import AerogenError, InputError
+from aerogen.files import PathLike
+from aerogen.models.device import choose_device
+from aerogen.models.methods import DEFAULT_METHOD, METHODS, method_named
+from aerogen.validation import papers
+from aerogen.validation.bench import Bench, split
+from aerogen.validation.experiments import QUICK, named, parts_of, unsuited
+from aerogen.validation.folder import MANIFEST, Folder, Manifest
+from aerogen.validation.plan import plan
+from aerogen.validation.results import Results
+from aerogen.validation.score import Entrant
+from aerogen.workflows.console import Narrator
+from aerogen.workflows.data import collect
+from aerogen.workflows.kinds import is_built_in, kind_for, kind_named
+from aerogen.workflows.outputs import new_folder
+from aerogen.workflows.recipes import Recipe, recipe_for
+from aerogen.workflows.training_options import TrainingOptions
+from aerogen.workflows.validation_report import report_validation
+from aerogen.workflows.validation_runs import Runner
+
+T = TypeVar("T")
+DEFAULT_METHODS = ("sa-einfovae", "vtae", "vae", "pca")
+_OPPOSITES = {"mnist": "fashion-mnist", "fashion-mnist": "mnist"}
+_PER_RUN = {"method": "methods", "seed": "seeds", "corruption": "experiments"}
+
+
+def validate(
+    data: PathLike | Collection,
+    output: PathLike,
+    *,
+    methods: str | Iterable[str] | None = None,
+    experiments: str | Iterable[str] | None = None,
+    seeds: int | Iterable[int] | None = None,
+    fitness: str | Iterable[str] | None = None,
+    outliers: PathLike | Collection | None = None,
+    kind: str | None = None,
+    device: str | None = None,
+    progress: bool = True,
+    **options: Any,
+) -> Results:
+    """Train and score each method, and write `report.html` and `results.csv` in the folder `output`.
+
+    `options` are those of `train` that all methods share, such as `preset`, `latent`, `epochs` and `seconds`.
+    The same call resumes a run that was stopped, and another can add methods, seeds and experiments.
+    """
+    if taken := [name for name in _PER_RUN if name in options]:
+        raise InputError(f"validate takes {_PER_RUN[taken[0]]}, not {taken[0]}.")
+    # Only VTAE has every option.
+    common = TrainingOptions.checked(options | {"method": "vtae" if options.get("transform") else None})
+    paper = common.preset == "paper"
+    chosen = named(_listed(experiments, [*QUICK, *["two-latents"] * paper]))
+    names = _methods(_listed(methods, papers.SEVEN if paper else DEFAULT_METHODS))
+    seeds = [int(TrainingOptions.checked({"seed": seed}).seed) for seed in _listed(seeds, [0])]
+    folder, place, narrator = Folder(Path(output)), choose_device(device), Narrator(shown=progress)
+    if not (folder.path / MANIFEST).exists():
+        new_folder(output)
+
+    shapes = _collected(data, kind, narrator)
+    known = papers.recognised(shapes)
+    shapes = split(papers.first_papers_digits(shapes) if paper and known == "mnist" else shapes)
+    if outliers is None and isinstance(data, str) and is_built_in(data) and "outliers" in chosen:
+        outliers = _OPPOSITES.get(data)
+    strangers = None if outliers is None else _outliers(outliers, shapes, narrator)
+    usual = recipe_for(shapes.kind, shapes.arrays.shape, replace(common, method=DEFAULT_METHOD))
+    settings = _settings(common, usual)
+    shared = options | {"latent": settings["latent"]}
+    left_out = unsuited(shapes, settings["latent"], outliers=strangers is not None)
+    parts = parts_of([name for name in chosen if name not in left_out], settings["latent"])
+    runs = plan(_entrants(names, _listed(fitness, [usual.fitness])), seeds, parts)
+    for run in runs:
+        recipe_for(shapes.kind, shapes.arrays.shape, TrainingOptions.checked(run.options(shared)))
+    reasons = [f"Leaving out {name}: {left_out[name]}." for name in chosen if name in left_out]
+    if not runs:
+        raise InputError(" ".join(["None of these experiments suits these data and methods.", *reasons]))
+
+    bench = Bench.of(shapes, kind_named(shapes.kind).for_arrays(shapes.arrays.shape[1:]), strangers, place)
+    labels = bench.held_out.labels
+    manifest = Manifest(
+        data=_name(data),
+        digest=shapes.digest(),
+        known=known,
+        kind=shapes.kind,
+        shape=list(shapes.arrays.shape[1:]),
+        error_name=bench.kind.error_name,
+        learned=int((~shapes.test).sum()),
+        held_out=int(shapes.test.sum()),
+        scored=len(bench.held_out.shapes),
+        groups=shapes.groups is not None,
+        classes=[] if labels is None else list(map(str, np.unique(labels))),
+        settings=settings,
+        unsuited=left_out,
+        outliers="" if outliers is None else _name(outliers),
+        outliers_digest="" if strangers is None else strangers.digest(),
+    )
+    folder.claim(manifest)
+    for reason in reasons:
+        narrator.say(reason)
+    failures = Runner(folder, shapes, bench, shared, place, narrator).finish(runs)
+    results = report_validation(folder.path)
+    narrator.say(f"Wrote {folder.path / 'report.html'} and {folder.path / 'results.csv'}.")
+    if failures:
+        raise AerogenError(" ".join(["The report lacks the models that failed.", *failures]))
+    return results
+
+
+def _listed(values: T | Iterable[T] | None, default: Iterable[T]) -> list[T]:
+    many = values if isinstance(values, Iterable) and not isinstance(values, str) else [values]
+    return list(dict.fromkeys(value for value in many if value is not None)) or list(default)  # type: ignore[misc]
+
+
+def _methods(names: list[str]) -> list[str]:
+    return list(METHODS) if "all" in names else [method_named(name).name for name in names]
+
+
+def _collected(data: PathLike | Collection, kind: str | None, narrator: Narrator) -> Collection:
+    return data if isinstance(data, Collection) else collect(data, kind_for(data, kind), narrator)
+
+
+def _outliers(data: PathLike | Collection, shapes: Collection, narrator: Narrator) -> Collection:
+    shape = shapes.arrays.shape[1:]
+    size = max(shape[:2]) if shapes.kind == "image" else None
+    if not isinstance(data, Collection):
+        data = collect(data, kind_for(data, shapes.kind), narrator, size=size)
+    if data.arrays.shape[1:] != shape:
+        raise InputError(
+            f"The outliers are of shape {data.arrays.shape[1:]} and the data {shape}. Give outliers with the "
+            "same proportions and colours."
+        )
+    return data
+
+
+def _settings(options: TrainingOptions, usual: Recipe) -> dict[str, Any]:
+    """With the defaults filled in, so that saying one aloud does not count as a change."""
+    settings = asdict(options) | asdict(usual.schedule) | {"latent": int(usual.latent)}
+    return {name: settings[name] for name in asdict(options) if name not in (*_PER_RUN, "fitness")}
+
+
+def _entrants(methods: list[str], fitnesses: list[str]) -> list[Entrant]:
+    for fitness in fitnesses:
+        TrainingOptions.checked({"fitness": fitness})
+    return [
+        Entrant(method, fitness)
+        for method in methods
+        for fitness in (fitnesses if METHODS[method].evolution else [""])
+    ]
+
+
+def _name(data: PathLike | Collection) -> str:
+    return "a collection" if isinstance(data, Collection) else Path(data).resolve().name

@@ -1,0 +1,110 @@
+"""Training and scoring a validation's models, less those that its folder already holds."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import torch
+from filelock import FileLock
+
+from aerogen import hdf5
+from aerogen.datasets.collection import Collection
+from aerogen.errors import AerogenError
+from aerogen.space.design_space import DesignSpace
+from aerogen.validation.bench import Bench
+from aerogen.validation.classifier import Classifier
+from aerogen.validation.experiments import Part
+from aerogen.validation.folder import Folder
+from aerogen.validation.generation import real_quality
+from aerogen.validation.plan import Run, training_score
+from aerogen.validation.score import REAL, Key, Score
+from aerogen.workflows.console import Narrator
+from aerogen.workflows.learning import learn
+from aerogen.workflows.models import load
+from aerogen.workflows.monitoring import monitoring
+from aerogen.workflows.training_options import TrainingOptions
+
+_REAL_SAMPLES = Key(REAL, 0, "samples")
+
+
+@dataclass
+class Runner:
+    folder: Folder
+    shapes: Collection
+    bench: Bench
+    shared: dict[str, Any]  # training options
+    device: torch.device
+    narrator: Narrator
+
+    def finish(self, runs: dict[Run, list[Part]]) -> list[str]:
+        """Returns a sentence for each model that failed. One that diverges does not stop the rest."""
+        left = {run: parts for run in runs if (parts := self._unscored(run, runs[run]))}
+        self.narrator.say(self._outlook(list(left), len(runs)))
+        failures = []
+        for number, (run, parts) in enumerate(left.items(), 1):
+            self.narrator.say(f"Model {number} of {len(left)}: {run.name}")
+            try:
+                self._score(self._model(run), run, parts)
+            except (AerogenError, torch.OutOfMemoryError) as error:
+                failures.append(f"{run.name}: {error}")
+                self.narrator.say(failures[-1])
+        return failures
+
+    def _unscored(self, run: Run, parts: list[Part]) -> list[Part]:
+        return [part for part in parts if not self.folder.score(run.key(part.name)).exists()]
+
+    def _outlook(self, left: list[Run], planned: int) -> str:
+        untrained = [run for run in left if not self.folder.model(run.name).exists()]
+        timed = sum(run.entrant.method != "pca" for run in untrained) * (self.shared.get("seconds") or 0)
+        return (
+            f"Trainings to do on {self.device}: {len(untrained)}{f', {timed:g} s in all' * bool(timed)}. "
+            f"Models already trained: {planned - len(untrained)}. You can stop, and run this again to go on."
+        )
+
+    def _model(self, run: Run) -> DesignSpace:
+        path = self.folder.model(run.name)
+        if path.exists():
+            return load(path)
+        checkpoint = path.with_name(f"{path.name}.checkpoint")
+        with monitoring(self.narrator, None, None) as on_epoch:
+            space, _ = learn(
+                self.shapes,
+                self.bench.kind,
+                TrainingOptions.checked(run.options(self.shared)),
+                device=self.device,
+                checkpoint=checkpoint,
+                narrator=self.narrator,
+                on_epoch=on_epoch,
+            )
+        if not run.variant:
+            self._keep(run.key("training"), training_score(space, self.device))
+        space.save(path)
+        checkpoint.unlink(missing_ok=True)
+        return space
+
+    @torch.no_grad()
+    def _score(self, space: DesignSpace, run: Run, parts: list[Part]) -> None:
+        space.network.to(self.device)
+        for part in parts:
+            if part.name == _REAL_SAMPLES.part and self.bench.classifier is None:
+                self._add_classifier()
+            self._keep(run.key(part.name), part.score(space, self.bench, np.random.default_rng(run.seed)))
+
+    def _add_classifier(self) -> None:
+        """It is trained once for the folder, so that methods added later are judged in the same features."""
+        path = self.folder.path / "classifier.h5"
+        with FileLock(self.folder.path / ".classifier.lock"):
+            if not path.exists():
+                self.narrator.say("Training the classifier in whose features samples are judged.")
+                weights = self.bench.trained_classifier().state_dict()
+                with hdf5.writing(path, "classifier", 1) as file:
+                    file.update({name: value.cpu().numpy() for name, value in weights.items()})
+        with hdf5.reading(path, "classifier", 1) as file:
+            stored = {name: value[()] for name, value in file.items()}
+        classifier = Classifier.restored(self.shapes.arrays.shape[1:], stored).to(self.device)
+        self.bench = replace(self.bench, classifier=classifier)
+        if not self.folder.score(_REAL_SAMPLES).exists():
+            self._keep(_REAL_SAMPLES, real_quality(self.bench))
+
+    def _keep(self, key: Key, score: Score) -> None:
+        score.write(key, self.folder.score(key))
