@@ -46,9 +46,10 @@ class Cubic:
         def loss(unknowns: Tensor, which: Tensor) -> Tensor:
             return self._loss(lines[which] + bows[which] @ unknowns.unflatten(1, (2, -1)), geometry)
 
-        unknowns, _, converged = minimise(
-            geometry.differentiated(loss),
+        unknowns, converged = minimise(
+            loss,
             np.zeros((len(starts), 2 * starts.shape[1])),
+            geometry.network.device,
             tolerance=_TOLERANCE,
             evaluations=_EVALUATIONS,
             reach=0.3,

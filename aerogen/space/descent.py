@@ -7,11 +7,13 @@ were summed for a library's optimiser.
 from collections.abc import Callable
 
 import numpy as np
+import torch
+from torch import Tensor
 
 from aerogen.shapes.kind import Array
 
-# From (b, p) unknowns, and which (b,) problems they belong to, to (b,) costs and their (b, p) gradients.
-Cost = Callable[[Array, Array], tuple[Array, Array]]
+# From (b, p) unknowns, and which (b,) problems they belong to,, to (b,) costs.
+Cost = Callable[[Tensor, Tensor], Tensor]
 
 _MEMORY = 12
 _PATIENCE = 8  # evaluations over which progress is judged
@@ -19,9 +21,9 @@ _SUFFICIENT = 1e-4  # Armijo's share of the fall that the slope promises
 
 
 def minimise(
-    cost: Cost, start: Array, *, tolerance: float, evaluations: int, reach: float
-) -> tuple[Array, Array, Array]:
-    """The best unknowns found, their costs, and whether each converged.
+    cost: Cost, start: Array, device: torch.device, *, tolerance: float, evaluations: int, reach: float
+) -> tuple[Array, Array]:
+    """The best unknowns found, and whether each converged.
 
     A problem has converged once its cost stops falling by `tolerance` of itself. No step is longer than
     `reach`, and the first assumes that the Hessian is the identity.
@@ -29,14 +31,14 @@ def minimise(
     unknowns = start.astype(float)
     count = len(unknowns)
     active = np.arange(count)
-    costs, gradients = cost(unknowns, active)
+    costs, gradients = _evaluate(cost, unknowns, active, device)
     moves, turns = np.zeros((2, count, _MEMORY, unknowns.shape[1]))
     caution = np.ones(count)
     past = [costs.copy()]
     while len(active) and len(past) < evaluations:
         move = -_inverse_hessian_times(gradients[active], moves[active], turns[active])
         move *= (caution[active] / np.maximum(1, np.linalg.norm(move, axis=1) / reach))[:, None]
-        tried, slopes = cost(unknowns[active] + move, active)
+        tried, slopes = _evaluate(cost, unknowns[active] + move, active, device)
         better = tried <= costs[active] + _SUFFICIENT * np.vecdot(move, gradients[active])
 
         # A step that is refused has still measured the curvature.
@@ -54,7 +56,16 @@ def minimise(
         past.append(costs.copy())
         if len(past) > _PATIENCE:
             active = active[(past[-1 - _PATIENCE] - costs)[active] > tolerance * costs[active]]
-    return unknowns, costs, ~np.isin(np.arange(count), active) & np.isfinite(costs)
+    return unknowns, ~np.isin(np.arange(count), active) & np.isfinite(costs)
+
+
+@torch.enable_grad()
+def _evaluate(cost: Cost, unknowns: Array, which: Array, device: torch.device) -> tuple[Array, Array]:
+    """Costs and their gradients."""
+    variables = torch.tensor(unknowns, dtype=torch.float32, device=device, requires_grad=True)
+    costs = cost(variables, torch.tensor(which, device=device))
+    gradients = torch.autograd.grad(costs.sum(), variables)[0]
+    return costs.detach().cpu().numpy().astype(float), gradients.cpu().numpy().astype(float)
 
 
 def _inverse_hessian_times(gradients: Array, moves: Array, turns: Array) -> Array:

@@ -65,7 +65,7 @@ class DesignSpace:
         return self.kind.from_array(_as_array(source))
 
     def encode(self, sources: Source | Iterable[Source], *, refine: bool = True) -> Array:
-        """(n, l) latents. Refining takes gradient steps from the encoder's guess, for a closer fit."""
+        """(n, l) latents. Refining descends from the encoder's guess, for a closer fit."""
         arrays = [np.asarray(self.read(source)) for source in self._listed(sources)]
         return encode_arrays(self.network, np.array(arrays), refine=refine)
 

@@ -38,11 +38,11 @@ class Geodesics:
         lines = straight_lines(starts, ends)
         routes = np.array([self._route(start, end) for start, end in zip(starts, ends, strict=True)])
         guesses = np.linalg.pinv(_waves(SHARES)) @ (routes - lines)
-        bends, _, converged = self._relax(starts, ends, guesses)
+        bends, converged = self._relax(starts, ends, guesses)
         return lines + _waves(SHARES) @ bends, converged
 
-    def _relax(self, starts: Array, ends: Array, guesses: Array) -> tuple[Array, Array, Array]:
-        """The (b, waves, l) amplitudes of least energy near `guesses`, that energy, and convergence."""
+    def _relax(self, starts: Array, ends: Array, guesses: Array) -> tuple[Array, Array]:
+        """The (b, waves, l) amplitudes of least energy near `guesses`, and whether each converged."""
         tensor = self.geometry.tensor
         nodes = np.linspace(0, 1, _SEGMENTS + 1)
         probes = (np.arange(_SEGMENTS * _PROBES) + 0.5) / (_SEGMENTS * _PROBES)
@@ -54,19 +54,20 @@ class Geodesics:
         def energy(unknowns: Tensor, which: Tensor) -> Tensor:
             points = paths[which] + waves @ (unknowns.unflatten(1, (_WAVES, -1)) @ scaling[which])
             steps = self.geometry.coordinates(points[:, : len(nodes)]).diff(dim=1).square().sum(dim=2)
-            tolls = self._toll(points[:, len(nodes) :]).unflatten(1, (_SEGMENTS, _PROBES)).mean(dim=2)
+            tolls = self.toll(points[:, len(nodes) :]).unflatten(1, (_SEGMENTS, _PROBES)).mean(dim=2)
             return (tolls * steps).sum(dim=1)
 
-        unknowns, energies, converged = minimise(
-            self.geometry.differentiated(energy),
+        unknowns, converged = minimise(
+            energy,
             np.zeros((len(starts), guesses[0].size)),
+            self.geometry.network.device,
             tolerance=_TOLERANCE,
             evaluations=_EVALUATIONS,
             reach=0.3,
         )
-        return guesses + unknowns.reshape(guesses.shape) @ scales, energies, converged
+        return guesses + unknowns.reshape(guesses.shape) @ scales, converged
 
-    def _toll(self, latents: Tensor) -> Tensor:
+    def toll(self, latents: Tensor) -> Tensor:
         """What squared length is multiplied by: 1 within the data, and more the further outside them."""
         level = self.density.floor + _MARGIN * (latents.shape[-1] / 2) ** 0.5
         shortfall = (level - self.density.log_tensor(latents)).relu()
@@ -109,7 +110,7 @@ class Geodesics:
         """(starts, ends) rough lengths, with tolls, of the straight legs from each start to each end."""
         first, last = self.geometry.tensor(starts), self.geometry.tensor(ends)
         shares = self.geometry.tensor((np.arange(8) + 0.5) / 8)[:, None, None, None]
-        tolls = self._toll(torch.lerp(first[:, None], last, shares)).sqrt().mean(dim=0)
+        tolls = self.toll(torch.lerp(first[:, None], last, shares)).sqrt().mean(dim=0)
         chords = torch.cdist(self.geometry.coordinates(first), self.geometry.coordinates(last))
         return (tolls * chords).cpu().numpy()
 

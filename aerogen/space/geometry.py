@@ -1,14 +1,11 @@
 """Lengths in the latent space, as its network measures them. b is paths, n points and l latents."""
 
-from collections.abc import Callable
-
 import numpy as np
 import torch
 from torch import Tensor
 
 from aerogen.models.network import Network
 from aerogen.shapes.kind import Array
-from aerogen.space.descent import Cost
 
 NUDGE = 0.01  # of a latent, in central differences: in single precision a smaller one gives only noise
 SHARES = np.linspace(0, 1, 129)  # at which a finished path is held
@@ -42,17 +39,6 @@ class Geometry:
         ahead, behind = self.coordinates(self.tensor(latent + np.array([nudges, -nudges])))
         jacobian = _array(ahead - behind) / (2 * NUDGE)
         return jacobian @ jacobian.T
-
-    def differentiated(self, costs: Callable[[Tensor, Tensor], Tensor]) -> Cost:
-        """A function of tensors as the cost that `minimise` takes."""
-
-        @torch.enable_grad()
-        def cost(unknowns: Array, which: Array) -> tuple[Array, Array]:
-            variables = self.tensor(unknowns).requires_grad_()
-            values = costs(variables, torch.tensor(which, device=self.network.device))
-            return _array(values), _array(torch.autograd.grad(values.sum(), variables)[0])
-
-        return cost
 
 
 def straight_lines(starts: Array, ends: Array, shares: Array = SHARES) -> Array:

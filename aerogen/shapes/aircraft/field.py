@@ -112,14 +112,10 @@ def overlap(first: Array, second: Array, *, pixels: int = 512) -> float:
     return float(np.count_nonzero(a & b) / max(np.count_nonzero(a | b), 1))
 
 
-def areas_swept(fields: Array) -> Array:
+def areas_swept(fields: Array, *, pixels: int = 384) -> Array:
     """(n - 1,) the area that each of n top views gains and loses on the one before."""
-    for _ in range(2):  # at half cells, since a thin part fills a whole one badly
-        finer = np.repeat(fields, 2, axis=1)[:, :-1]
-        finer[:, 1::2] = (fields[:, 1:] + fields[:, :-1]) / 2
-        fields = finer.swapaxes(1, 2)
-    changes = np.abs(np.diff(np.clip(0.5 - fields * (2 * BAND / CELL), 0, 1), axis=0)).sum(axis=1)
-    return (2 * changes.sum(axis=1) - changes[:, 0]) * (CELL / 2) ** 2
+    pictures = (to_picture(field, pixels) for field in fields)
+    return np.array([np.abs(b - a).mean() for a, b in pairwise(pictures)]) * (ROWS * CELL) ** 2
 
 
 def _distance(points: Array, starts: Array, steps: Array, *, limit: float) -> Array:
