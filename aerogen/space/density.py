@@ -9,7 +9,6 @@ from torch import Tensor
 
 from aerogen.shapes.kind import Array
 
-_MAX_PARTS = 24
 _MAX_POINTS = 20_000
 _FLOOR_PERCENTILE = 5
 
@@ -20,18 +19,19 @@ class Density:
     means: Array  # (k, l)
     covariances: Array  # (k, l, l)
     floor: float  # the least log density that counts as within the data
+    close: "Density | None" = None  # more and tighter parts, whose draws are crisper shapes
 
     @classmethod
     def fit(cls, latents: Array, *, rng: np.random.Generator) -> "Density":
-        from sklearn.mixture import GaussianMixture
-
+        """Broad enough to take in unseen shapes of the same sort, and to join one type to another."""
         points = rng.permutation(latents.astype(float))[:_MAX_POINTS]
-        parts = int(np.clip(len(points) // (4 * points.shape[1]), 1, _MAX_PARTS))
-        mixture = GaussianMixture(
-            parts, reg_covar=1e-4 * points.var() + 1e-9, tol=1e-2, random_state=int(rng.integers(2**31))
-        ).fit(points)
-        density = cls(mixture.weights_, mixture.means_, mixture.covariances_, -np.inf)
-        return replace(density, floor=float(np.percentile(density.log(points), _FLOOR_PERCENTILE)))
+        count, latent = points.shape
+        close = _mixture(points, min(count // (4 * latent), 48), rng)
+        broad = _mixture(points, min(count // (12 * latent), 24), rng)
+        # A part that rests on few shapes borrows the spread of all, or it would be an island round them.
+        borrowed = (4 * latent / (4 * latent + count * broad.weights))[:, None, None]
+        broad = replace(broad, covariances=(1 - borrowed) * broad.covariances + borrowed * broad.covariance)
+        return replace(broad, floor=float(np.percentile(broad.log(points), _FLOOR_PERCENTILE)), close=close)
 
     @property
     def mean(self) -> Array:
@@ -53,13 +53,14 @@ class Density:
         return torch.logsumexp(constants - whitened.square().sum(dim=-1) / 2, dim=-1)
 
     def sample(self, count: int, rng: np.random.Generator) -> Array:
-        """(count, l) draws from the part of the mixture that is within the data."""
-        roots = np.linalg.cholesky(self.covariances)
+        """(count, l) draws, all within the data."""
+        source = self.close or self
+        roots = np.linalg.cholesky(source.covariances)
         kept = self.means[:0]
         while len(kept) < count:
-            parts = rng.choice(len(self.weights), size=256, p=self.weights)
+            parts = rng.choice(len(source.weights), size=256, p=source.weights)
             noise = rng.standard_normal((len(parts), self.means.shape[1], 1))
-            draws = self.means[parts] + (roots[parts] @ noise)[..., 0]
+            draws = source.means[parts] + (roots[parts] @ noise)[..., 0]
             kept = np.concatenate([kept, draws[self.log(draws) >= self.floor]])
         return kept[:count]
 
@@ -76,3 +77,14 @@ class Density:
             torch.tensor(centres),
             torch.tensor(constants),
         )
+
+
+def _mixture(points: Array, parts: int, rng: np.random.Generator) -> Density:
+    from sklearn.mixture import GaussianMixture
+
+    seed = int(rng.integers(2**31))
+    mixture = GaussianMixture(
+        max(parts, 1), reg_covar=1e-4 * points.var() + 1e-9, tol=1e-2, random_state=seed
+    )
+    mixture.fit(points)
+    return Density(mixture.weights_, mixture.means_, mixture.covariances_, -np.inf)

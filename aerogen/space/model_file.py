@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +19,7 @@ from aerogen.shapes.kind import Array
 from aerogen.space.density import Density
 
 VERSION = 1
+_DENSITY_PARTS = ("weights", "means", "covariances", "floor")
 _NETWORKS: dict[str, type[Network]] = {
     "pca": PrincipalComponents,
     "picture": PictureNetwork,
@@ -46,8 +46,7 @@ def write(
         file.attrs["network_settings"] = json.dumps(network.settings)
         for name, weight in network.state_dict().items():
             file.create_dataset(f"weights/{name}", data=weight.cpu().numpy(), fletcher32=weight.ndim > 0)
-        for part in fields(density):
-            file[f"density/{part.name}"] = getattr(density, part.name)
+        _write_density(file.create_group("density"), density)
         file.create_dataset("names", data=list(names), dtype=h5py.string_dtype())
         file["latents"] = latents
         if arrays is not None:
@@ -64,9 +63,21 @@ def read(path: Path) -> dict[str, Any]:
         return {
             "kind": file.attrs["kind"],
             "network": network,
-            "density": Density(**{name: part[()] for name, part in file["density"].items()}),
+            "density": _read_density(file["density"]),
             "names": tuple(file["names"].asstr()[()]),
             "latents": file["latents"][()],
             "arrays": file["arrays"][()] if "arrays" in file else None,
             "training": json.loads(file["training"][()]),
         }
+
+
+def _write_density(group: h5py.Group, density: Density) -> None:
+    for name in _DENSITY_PARTS:
+        group[name] = getattr(density, name)
+    if density.close is not None:
+        _write_density(group.create_group("close"), density.close)
+
+
+def _read_density(group: h5py.Group) -> Density:
+    close = _read_density(group["close"]) if "close" in group else None
+    return Density(**{name: group[name][()] for name in _DENSITY_PARTS}, close=close)

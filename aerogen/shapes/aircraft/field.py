@@ -89,7 +89,7 @@ def rejoined(field: Array) -> Array:
     labels = ndimage.label(field < -_HAIR)[0][:, 0]
     rows = np.flatnonzero(labels)
     joined = field.copy()
-    for before, after in pairwise(rows):
+    for before, after in pairwise(rows.tolist()):
         if labels[before] != labels[after] and field[before:after, 0].max() < _BOOM_GAP:
             boom = slice(max(before - 2, 0), after + 3)
             joined[boom] = np.minimum(field[boom], (Y - _BOOM) / BAND)
@@ -102,8 +102,8 @@ def without_specks(field: Array) -> Array:
     sizes = np.bincount(labels.ravel())[1:]
     if not len(sizes) or sizes.max() < (1 - _CRUMBS) * sizes.sum():
         return field
-    kept = ndimage.binary_dilation(labels == sizes.argmax() + 1)
-    return np.where(kept, field, np.abs(field))
+    cells = ndimage.distance_transform_edt(labels != sizes.argmax() + 1)
+    return np.where(cells <= 1, field, np.maximum(field, np.minimum((cells - 1.2) * CELL / BAND, 1)))
 
 
 def overlap(first: Array, second: Array, *, pixels: int = 512) -> float:
