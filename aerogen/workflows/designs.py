@@ -5,10 +5,13 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from aerogen.errors import InputError, ShapeError, unknown
 from aerogen.shapes.kind import Array, Shape
 from aerogen.space.design_space import DesignSpace
 from aerogen.tables import write_table
+from aerogen.workflows.kinds import kind_named
 from aerogen.workflows.latent_tables import latent_columns, read_latents
 from aerogen.workflows.outputs import new_folder
 
@@ -21,7 +24,7 @@ def sample(space: DesignSpace, folder: Path, *, count: int, seed: int, formats: 
     suffixes = checked_suffixes(space, folder, formats)
     latents = space.sample_latents(count, seed=seed)
     shapes = space.decode(latents)
-    rows = write_designs(shapes, latents, folder, suffixes)
+    rows = write_designs(space, shapes, latents, folder, suffixes)
     write_table(folder / "latents.csv", rows)
     write_sheet({"Samples": shapes[:MOST_SHAPES]}, folder / "sheet.png")
     return rows
@@ -45,7 +48,7 @@ def encode(
             )
         suffixes = checked_suffixes(space, folder, formats)
         written = write_designs(
-            space.decode(latents), latents, folder, suffixes, [file.stem for file in files]
+            space, space.decode(latents), latents, folder, suffixes, [file.stem for file in files]
         )
         write_table(folder / "latents.csv", [row | more for row, more in zip(rows, written, strict=True)])
     return rows
@@ -54,7 +57,7 @@ def encode(
 def decode(space: DesignSpace, table: Path, folder: Path, *, formats: Sequence[str]) -> list[Row]:
     suffixes = checked_suffixes(space, folder, formats)
     latents = read_latents(table, space.latent)
-    rows = write_designs(space.decode(latents), latents, folder, suffixes)
+    rows = write_designs(space, space.decode(latents), latents, folder, suffixes)
     write_table(folder / "latents.csv", rows)
     return rows
 
@@ -70,7 +73,12 @@ def checked_suffixes(space: DesignSpace, folder: Path, formats: Sequence[str]) -
 
 
 def write_designs(
-    shapes: Sequence[Shape], latents: Array, folder: Path, suffixes: Sequence[str], names: Sequence[str] = ()
+    space: DesignSpace,
+    shapes: Sequence[Shape],
+    latents: Array,
+    folder: Path,
+    suffixes: Sequence[str],
+    names: Sequence[str] = (),
 ) -> list[Row]:
     """Write each shape, and return its row. One that is not a valid design gets a `fault` and a picture."""
     digits = max(3, len(str(len(shapes) - 1)))
@@ -82,7 +90,9 @@ def write_designs(
             row |= shape.measures()
         except ShapeError as error:
             row["fault"] = str(error)
-        for suffix in ["png"] if "fault" in row else suffixes:
+            # With no settings, since those of a study fit only a valid design.
+            kind_named(space.kind.name).from_array(np.asarray(shape)).save(folder / f"{name}.png")
+        for suffix in [] if "fault" in row else suffixes:
             shape.save(folder / f"{name}.{suffix}")
         rows.append(row)
     return rows

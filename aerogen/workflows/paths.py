@@ -52,7 +52,7 @@ def interpolate(
     }
     morphs = {name: film.morph(steps) for name, film in films.items()}
     morph = morphs[path]
-    rows = write_designs(morph.shapes, morph.latents, folder / "frames", suffixes)
+    rows = write_designs(space, morph.shapes, morph.latents, folder / "frames", suffixes)
     for row, more, shape in zip(rows, _progress(space, morph), morph.shapes, strict=True):
         row |= more | ({} if judge is None else _verdict(judge, shape, row))
     write_table(folder / "path.csv", rows, ["name", "distance", "change", "log_density", "within_data"])
