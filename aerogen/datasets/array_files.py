@@ -6,7 +6,7 @@ import re
 import zipfile
 import zlib
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import h5py
@@ -98,12 +98,10 @@ def _npy(path: Path) -> Rows:
 
 def _npz(path: Path) -> dict[str, Rows]:
     found: dict[str, Rows] = {}
-    with zipfile.ZipFile(path) as archive:
-        for name in archive.namelist():
-            with archive.open(name) as member:
-                # Python objects are passed over: to unpickle one is to run whatever code it names.
-                if name.endswith(".npy") and b"'|O'" not in member.peek(128)[:128]:
-                    found[name.removesuffix(".npy")] = np.lib.format.read_array(member, allow_pickle=False)
+    with path.open("rb") as file, np.lib.npyio.NpzFile(file, allow_pickle=False) as archive:
+        for name in archive.files:
+            with suppress(ValueError):  # Python objects: to unpickle one is to run whatever code it names
+                found[name] = np.asarray(archive[name])
     return found
 
 

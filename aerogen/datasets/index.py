@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from unicodedata import normalize
 
 from aerogen.errors import InputError
 from aerogen.tables import read_table
@@ -20,7 +21,7 @@ SPLITS = {
     "train": "train",
     "training": "train",
 }
-_FILE_COLUMNS = ("name", "file", "filename", "path", "modelid")  # the last is ShapeNet's
+_COLUMNS = {"split", "label", "group"}
 
 
 @dataclass(frozen=True)
@@ -34,24 +35,19 @@ class Entry:
 
 def entries(folder: Path, paths: Sequence[Path]) -> tuple[list[Entry], tuple[str, ...]]:
     """An entry for each path, and a sentence for anything in the index that was not followed."""
-    records = _records(folder / INDEX)
-    stems = Counter(path.stem for path in paths)
-    found, unmatched = [], dict(records)
+    aliases = {path: _aliases(path.relative_to(folder)) for path in paths}
+    known = {alias for each in aliases.values() for alias in each}
+    records, stems = _records(folder / INDEX, known), Counter(path.stem for path in paths)
+    found = []
     for path in paths:
-        relative = path.relative_to(folder)
-        keys = [key for key in map(_key, _aliases(relative)) if key in records]
-        record = records[keys[0]] if keys else {}
-        for key in keys:
-            unmatched.pop(key, None)
-        split = record.get("split") or next((p for p in relative.parts[:-1] if p.lower() in SPLITS), "")
-        label = "/".join(part for part in relative.parts[:-1] if part.lower() not in SPLITS)
-        name = path.stem if stems[path.stem] == 1 else relative.as_posix()
-        found.append(
-            Entry(path, name, _is_test(split), record.get("label") or label, record.get("group", ""))
-        )
-    lost = [key for key, record in unmatched.items() if _is_test(record.get("split", ""))]
-    note = f"{folder / INDEX} marks as test {len(lost)} names that match no file, such as {lost[:1]}."
-    return found, (note,) * bool(lost)
+        relative = Path(str(path.relative_to(folder)).encode(errors="replace").decode())  # HDF5 holds UTF-8
+        record = next((records[alias] for alias in aliases[path] if alias in records), {})
+        folders = relative.parts[:-1]
+        split = record.get("split") or next((part for part in folders if part.lower() in SPLITS), "")
+        label = record.get("label") or "/".join(part for part in folders if part.lower() not in SPLITS)
+        name = relative.stem if stems[path.stem] == 1 else relative.as_posix()
+        found.append(Entry(path, name, _is_test(split), label, record.get("group", "")))
+    return found, _unfollowed(folder / INDEX, records, known)
 
 
 def _is_test(split: str) -> bool:
@@ -61,25 +57,45 @@ def _is_test(split: str) -> bool:
 def _aliases(relative: Path) -> list[str]:
     """What an index may call a file, the most particular first. ShapeNet names each model by its folder."""
     own = [relative.as_posix(), relative.with_suffix("").as_posix(), relative.name, relative.stem]
-    return [*own, *reversed(relative.parts[:-1])]
+    return [_key(name) for name in (*own, *reversed(relative.parts[:-1]))]
 
 
 def _key(name: str) -> str:
-    return name.replace("\\", "/").removeprefix("./").casefold()
+    return normalize("NFC", name).replace("\\", "/").removeprefix("./").casefold()
 
 
-def _records(path: Path) -> dict[str, dict[str, str]]:
-    if not path.is_file():
+def _records(path: Path, known: set[str]) -> dict[str, dict[str, str]]:
+    """The index's rows, by the column that names most files. A title may stand above its header."""
+    rows = list(read_table(path).values()) if path.is_file() else []
+    headers = ([cell.lower() for cell in row] for row in rows)
+    start, header = next(((n, row) for n, row in enumerate(headers) if _COLUMNS & set(row)), (0, []))
+    if not header:
         return {}
-    rows = list(read_table(path).values())
-    headers = [[cell.lower() for cell in row] for row in rows]
-    start = next((n for n, row in enumerate(headers) if len(row) > 1 and set(row) & {*_FILE_COLUMNS}), None)
-    if start is None:
-        if any("split" in row for row in headers):
+    records = [dict(zip(header, row, strict=False)) for row in rows[start + 1 :]]
+    counts = {name: len(known & {_key(record.get(name, "")) for record in records}) for name in header}
+    column = max((name for name in header if name not in _COLUMNS), key=counts.__getitem__, default=None)
+    if column is None or not counts[column]:
+        raise InputError(f"No column of {path} names any of the files. Add one, headed 'name'.")
+    found: dict[str, dict[str, str]] = {}
+    for record in records:
+        key = _key(record.get(column, ""))
+        if key and _is_test(found.setdefault(key, record).get("split", "")) != _is_test(
+            record.get("split", "")
+        ):
             raise InputError(
-                f"{path} has a split column, but none that names the files. Call that one 'name'."
+                f"{path} puts {record[column]!r} both in and out of the test split. Keep one row."
             )
-        return {}
-    columns = [name for name in _FILE_COLUMNS if name in headers[start]]
-    records = [dict(zip(headers[start], row, strict=False)) for row in rows[start + 1 :]]
-    return {_key(record[name]): record for name in columns for record in records if record.get(name)}
+    return found
+
+
+def _unfollowed(path: Path, records: dict[str, dict[str, str]], known: set[str]) -> tuple[str, ...]:
+    notes = []
+    if not records and path.is_file():
+        notes.append(f"{path} is not used: it has no column headed split, label or group.")
+    if lost := [key for key in records if key not in known and _is_test(records[key].get("split", ""))]:
+        notes.append(f"{path} marks {len(lost)} names as test that match no file, such as {lost[0]!r}.")
+    if odd := sorted({record.get("split", "").lower() for record in records.values()} - {"", *SPLITS}):
+        notes.append(
+            f"{path} has the splits {', '.join(odd[:5])}, which are trained on: only test is held out."
+        )
+    return tuple(notes)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -60,26 +61,31 @@ class FlatRows:
     owner: object = None  # a temporary folder, which lasts as long as these rows do
 
     def __getitem__(self, run: slice) -> Array:
-        start, stop, _ = run.indices(self.shape[0])
-        values = math.prod(self.shape[1:])
-        offset = self.offset + start * values * self.dtype.itemsize
-        flat = np.fromfile(self.path, self.dtype, (stop - start) * values, offset=offset)
-        return flat.reshape(-1, *self.shape[1:])
+        return self.runs([run])[0]
+
+    def runs(self, runs: list[slice]) -> list[Array]:
+        row_bytes, found = math.prod(self.shape[1:]) * self.dtype.itemsize, []
+        with self.path.open("rb", buffering=0) as file:
+            for run in runs:
+                start, stop, _ = run.indices(self.shape[0])
+                file.seek(self.offset + start * row_bytes)
+                values = np.fromfile(file, np.uint8, (stop - start) * row_bytes).view(self.dtype)
+                found.append(values.reshape(stop - start, *self.shape[1:]))
+        return found
 
 
 @dataclass(frozen=True, eq=False)
 class LazyArrays:
-    """Stands in for an (n, ...) array. Rows in any order are read as the fewest rising runs."""
+    """Stands in for an (n, ...) array. Only the rows that it is indexed with are read."""
 
-    read: Callable[[list[slice]], list[Array]]
+    read: Callable[[Array], Array]  # takes stored rows' numbers, rising and distinct
     rows: Array  # (n,) the stored row that each of ours is
     row_shape: tuple[int, ...]
     dtype: np.dtype[Any]
 
     @classmethod
     def over(cls, source: Rows) -> "LazyArrays":
-        read = source.runs if isinstance(source, Hdf5Rows) else lambda runs: [source[run] for run in runs]
-        return cls(read, np.arange(source.shape[0]), source.shape[1:], source.dtype)
+        return cls(partial(_read_runs, source), np.arange(source.shape[0]), source.shape[1:], source.dtype)
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -101,9 +107,7 @@ class LazyArrays:
         wanted, order = np.unique(rows, return_inverse=True)
         if not len(wanted):
             return np.empty((0, *self.row_shape), self.dtype)
-        breaks = np.flatnonzero(np.diff(wanted) > 1)
-        starts, stops = wanted[np.r_[0, breaks + 1]].tolist(), (wanted[np.r_[breaks, -1]] + 1).tolist()
-        found = np.concatenate(self.read(list(map(slice, starts, stops))))
+        found = self.read(wanted)
         return found if np.array_equal(wanted, rows) else found[order.reshape(np.shape(rows))]
 
     def take(self, indices: Array | slice) -> "LazyArrays":
@@ -122,3 +126,12 @@ def blocks(shape: tuple[int, ...]) -> Iterator[slice]:
     """Runs of rows that cover an array of this shape, each small enough to convert in memory."""
     step = max(_BLOCK_VALUES // math.prod(shape[1:]), 1)
     return (slice(start, min(start + step, shape[0])) for start in range(0, shape[0], step))
+
+
+def _read_runs(source: Rows, rows: Array) -> Array:
+    """HDF5 reads a slice far faster than a list of rows."""
+    breaks = np.flatnonzero(np.diff(rows) > 1)
+    runs = list(map(slice, rows[np.r_[0, breaks + 1]].tolist(), (rows[np.r_[breaks, -1]] + 1).tolist()))
+    if isinstance(source, Hdf5Rows | FlatRows):
+        return np.concatenate(source.runs(runs))
+    return np.concatenate([source[run] for run in runs])

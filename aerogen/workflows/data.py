@@ -8,13 +8,14 @@ from pathlib import Path
 
 from aerogen.datasets import array_files, collection
 from aerogen.datasets.collection import Collection
+from aerogen.datasets.conversion import as_images
 from aerogen.datasets.downloads import DOWNLOADS, downloaded
 from aerogen.datasets.folder import files_in, read_folder
 from aerogen.datasets.frame import checked_size
 from aerogen.datasets.generated import generated_fleet
 from aerogen.datasets.index import INDEX
 from aerogen.datasets.lazy import LazyArrays
-from aerogen.datasets.stacks import as_images, read_stacks
+from aerogen.datasets.stacks import read_stacks
 from aerogen.errors import InputError
 from aerogen.files import PathLike
 from aerogen.shapes.kind import Kind
@@ -101,10 +102,9 @@ def _built_in(name: str, narrator: Narrator, size: int | None) -> Collection:
 def _from_folder(folder: Path, kind: Kind, narrator: Narrator, size: int | None) -> Collection:
     files = files_in(folder)
     used = [file for file in files if file.suffix.lower() in kind.suffixes]
-    if kind.name == "image" and (not used or any(map(array_files.is_idx, files))):
-        used = [
-            file for file in files if array_files.holds_arrays(file) and not array_files.is_aerogens(file)
-        ]
+    stacks = [file for file in files if array_files.holds_arrays(file)] if kind.name == "image" else []
+    if stacks and (not used or any(map(array_files.is_idx, stacks))):
+        used = [file for file in stacks if not array_files.is_aerogens(file)]
         shapes = read_stacks(folder, array_files.arrays_of(used, within=folder), size=size)
     else:
         shapes = read_folder(folder, kind, size=size, track=partial(narrator.track, description="Reading"))

@@ -1,6 +1,7 @@
 """The types in the fleet, their shares of it, and drawing from them."""
 
 from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
@@ -28,6 +29,7 @@ _CATALOGUE: dict[str, tuple[Callable[[Factors], Airframe], float]] = {
     "flying-wing": (tailless.flying_wing, 0.02),
 }
 TYPES = tuple(_CATALOGUE)
+_THREADS = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,11 +57,14 @@ def generate(
         if name not in _CATALOGUE:
             raise unknown("aircraft type", name, TYPES)
     shares = np.array([_CATALOGUE[name][1] for name in names])
-    return [_drawn(str(rng.choice(names, p=shares / shares.sum())), number, rng) for number in range(count)]
-
-
-def _drawn(type_name: str, number: int, rng: np.random.Generator) -> FleetAircraft:
-    factors = Factors(rng)
-    airframe = _CATALOGUE[type_name][0](factors)
-    field = from_polygons(airframe.polygons(), pixels=360)
-    return FleetAircraft(f"{type_name}-{number:04d}", type_name, airframe, factors.values, field)
+    drawn = []
+    for _ in range(count):
+        name, factors = str(rng.choice(names, p=shares / shares.sum())), Factors(rng)
+        drawn.append((name, _CATALOGUE[name][0](factors), factors.values))
+    # Most of the time goes on distances to the edge, which SciPy finds without holding the interpreter.
+    with ThreadPoolExecutor(_THREADS) as pool:
+        fields = pool.map(lambda each: from_polygons(each[1].polygons(), pixels=360), drawn)
+        return [
+            FleetAircraft(f"{name}-{number:04d}", name, airframe, values, field)
+            for number, ((name, airframe, values), field) in enumerate(zip(drawn, fields, strict=True))
+        ]

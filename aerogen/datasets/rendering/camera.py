@@ -43,7 +43,7 @@ def basis(view: str) -> Array:
     towards = np.divide(VIEWS[view], np.linalg.norm(VIEWS[view]))
     upright = (0, 0, 1) if towards[:2].any() else (-1, 0, 0)  # from above or below, the nose is up
     right = np.cross(upright, towards)
-    right /= np.linalg.norm(right)
+    right = right / np.linalg.norm(right)
     return np.array([np.cross(right, towards), right, towards])
 
 

@@ -26,10 +26,10 @@ def upright(triangles: Array, nose: Direction | None, up: Direction | None) -> A
 
 
 def _is_inverted(triangles: Array) -> bool:
-    """The fin reaches further from the middle of the aircraft than anything else at the rear."""
+    """A fin hangs below: the lowest point is at the rear, which reaches much further down than up."""
     centres, _, areas = facets(triangles)
     level = np.average(centres[:, 2], weights=areas)
     low, high = bounds(triangles)
     points = triangles.reshape(-1, 3)
-    heights = points[points[:, 0] > high[0] - _REAR * (high[0] - low[0]), 2] - level
-    return bool(-heights.min() > _CLEARLY * heights.max())
+    rear = points[points[:, 0] > high[0] - _REAR * (high[0] - low[0]), 2]
+    return bool(rear.min() == low[2] and level - rear.min() > _CLEARLY * (rear.max() - level))

@@ -16,6 +16,7 @@ from aerogen.datasets.rendering import pose
 from aerogen.datasets.rendering.shading import shaded_views
 from aerogen.errors import InputError, ShapeError
 from aerogen.shapes.aircraft import mesh
+from aerogen.shapes.aircraft.fin import sized_fin
 from aerogen.shapes.aircraft.orientation import Direction, directions
 from aerogen.shapes.kind import Array
 
@@ -69,7 +70,9 @@ def render_fleet(count: int, views: Sequence[str], *, size: int, track: Track = 
 
     aircraft, spool = fleet_of(count), Spool()
     for each in track(aircraft):
-        spool.extend(shaded_views(np.asarray(loft(each.airframe).triangles), views, size))
+        fin = None if each.type == "flying-wing" else sized_fin(each.airframe)  # a top view gives none
+        triangles = np.asarray(loft(replace(each.airframe, fin=fin)).triangles)
+        spool.extend(shaded_views(triangles, views, size))
     names = [each.name for each in aircraft]
     factors = {name: np.repeat(values, len(views)) for name, values in shared_factors(aircraft).items()}
     return replace(

@@ -18,7 +18,7 @@ _FRAGMENTS_AT_ONCE = 1_000_000  # bounds the memory taken
 
 
 def shaded_views(triangles: Array, views: Sequence[str], size: int) -> Array:
-    """(views, size, size) uint8 orthographic pictures of (n, 3, 3) triangles in our axes, all at one scale."""
+    """(views, size, size) uint8 orthographic pictures, at one scale, of (n, 3, 3) triangles in our axes."""
     triangles = camera.framed(triangles)
     normals = facets(triangles)[1]
     points = triangles.reshape(-1, 3)

@@ -28,14 +28,19 @@ def channel_axis(shape: tuple[int, ...]) -> int | None:
 
 def white_level(dtype: np.dtype[Any], low: float, high: float) -> int:
     """The value that means white, among values of this type and range."""
+    if high <= (2 if dtype.kind == "f" else 1):
+        white = 1
+    else:
+        white = 65535 if dtype.kind == "u" and dtype.itemsize == 2 and high > 255 else 255
+    check_range(low, high, white)
+    return white
+
+
+def check_range(low: float, high: float, white: int) -> None:
     if not np.isfinite([low, high]).all():
         raise InputError("its pixels must be finite, but some are NaN or infinite")
-    if dtype.kind == "u" and dtype.itemsize == 2 and high > 255:
-        return 65535
-    white = 1 if high <= 1 + _STRAY else 255
     if low < -_STRAY or high > white + _STRAY:
-        raise InputError(f"its pixels run from {low:.4g} to {high:.4g}. Scale them to 0..1 or 0..255")
-    return white
+        raise InputError(f"its pixels run from {low:.4g} to {high:.4g}. Scale them all to 0..1 or 0..255")
 
 
 def standard(arrays: Array, white: float) -> Array:

@@ -48,8 +48,10 @@ def read_pixels(path: PathLike, shape: tuple[int, ...] | None = None) -> Array:
 
 
 def _header(file: Image.Image) -> Header:
-    sideways = file.getexif().get(ExifTags.Base.Orientation) in _SIDEWAYS
-    size = file.size if sideways else file.size[::-1]
+    tags, (width, height) = file.getexif(), file.size
+    if file.format == "TIFF":  # some versions of Pillow have turned its size already
+        width, height = tags[ExifTags.Base.ImageWidth], tags[ExifTags.Base.ImageLength]
+    size = (width, height) if tags.get(ExifTags.Base.Orientation) in _SIDEWAYS else (height, width)
     return Header(size if _is_grey(file) else (*size, 3), pictures.is_deep(file))
 
 
