@@ -28,16 +28,14 @@ from aerogen.workflows.solvers import evaluator_from
 from aerogen.workflows.studies import Study
 
 EXAMPLE = Path(__file__).parents[1] / "examples" / "airliner.toml"
-POPULATION = 40
 
 
 class Plain(Problem):
     """Violations fall in tiers: outside the density, invalid, beyond a measure, beyond an output."""
 
-    def __init__(self, study):
+    def __init__(self, study, box):
         self.study, self.domain = study, study.domain
         self.evaluator = evaluator_from(study.settings.evaluator)
-        box = np.vstack([study.space.latents, self.domain.anchor.latent])
         super().__init__(box.shape[1], len(study.objectives), n_ieq_constr=1, xl=box.min(0), xu=box.max(0))
         self.designs = self.solved = 0
         self.feasible = []  # designs so far, solver evaluations so far, costs
@@ -68,11 +66,11 @@ class Plain(Problem):
         return costs, np.tanh(broken)
 
 
-def nsga2(study, seed, evaluations):
+def nsga2(study, seed, evaluations, population):
     """From the baseline and samples of the density, until it has spent `evaluations` on designs that pass."""
-    problem = Plain(study)
-    samples = study.space.density.sample(POPULATION - 1, np.random.default_rng(seed))
-    algorithm = NSGA2(POPULATION, sampling=np.vstack([study.domain.anchor.latent, samples]))
+    samples = study.space.density.sample(10_000, np.random.default_rng(seed))
+    latents = np.vstack([study.domain.anchor.latent, samples])
+    problem, algorithm = Plain(study, box=latents), NSGA2(population, sampling=latents[:population])
     algorithm.setup(problem, termination=("n_eval", 20 * evaluations), seed=seed)
     while problem.solved < evaluations and algorithm.has_next():
         algorithm.next()
@@ -126,7 +124,7 @@ def measure(options, seed):
         cached = (options.cache or Path(folder)) / f"nsga2-{seed}.json"
         if not cached.exists():
             cached.parent.mkdir(parents=True, exist_ok=True)
-            cached.write_text(json.dumps(nsga2(study, seed, options.evaluations)))
+            cached.write_text(json.dumps(nsga2(study, seed, options.evaluations, options.population)))
         return {"cpu_seconds": seconds, **compare(study, json.loads(cached.read_text()))}
 
 
@@ -137,6 +135,7 @@ def main():
     parser.add_argument("--objective", help="minimise this alone")
     parser.add_argument("--seeds", type=int, default=5)
     parser.add_argument("--evaluations", type=int, default=2000, help="at which NSGA-II is stopped")
+    parser.add_argument("--population", type=int, default=40, help="of NSGA-II")
     parser.add_argument("--cache", type=Path, help="keeps NSGA-II's runs: use one folder for each case")
     options = parser.parse_args()
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from aerogen.errors import ShapeError
 from aerogen.search.goals import Constraint
+from aerogen.search.trial import Trial
 from aerogen.shapes.kind import Array, Shape
 
 if TYPE_CHECKING:
@@ -42,10 +43,14 @@ class Domain:
     """The part of a design space that is as likely as the data, or as the baseline if that is less likely."""
 
     def __init__(
-        self, space: "DesignSpace", anchor: "Anchor | None", constraints: Sequence[Constraint]
+        self,
+        space: "DesignSpace",
+        anchor: "Anchor | None",
+        names: Sequence[str],
+        constraints: Sequence[Constraint],
     ) -> None:
         self.space, self.anchor = space, anchor
-        self.names = list(space.kind.units)
+        self.names = list(names)  # of the measures
         self.limits = [limit for limit in constraints if limit.name in self.names]
         self.scale = np.sqrt(np.diag(space.density.covariance))
         own = np.inf if anchor is None else space.density.log(anchor.latent[None])[0]
@@ -57,8 +62,9 @@ class Domain:
 
     def distances(self, latents: Array, others: Array) -> Array:
         """(n, k) root-mean-square differences, in deviations of the data."""
-        offsets = (latents[:, None] - others) / self.scale
-        return np.sqrt((offsets**2).mean(axis=2))
+        a, b = latents / self.scale, others / self.scale
+        squares = (a**2).sum(axis=1)[:, None] + (b**2).sum(axis=1) - 2 * a @ b.T
+        return np.sqrt(np.maximum(squares, 0) / len(self.scale))
 
     def shapes(self, latents: Array) -> list[Shape]:
         return self.space.decode(latents, anchor=self.anchor) if len(latents) else []
@@ -75,6 +81,9 @@ class Domain:
         return Probes(
             np.reshape(latents, (len(rows), len(self.scale))), np.reshape(rows, (len(rows), len(self.names)))
         )
+
+    def tabled(self, trials: Sequence[Trial]) -> Probes:
+        return self.table([trial.latent for trial in trials], [trial.measures for trial in trials])
 
     def excess(self, measures: Array) -> Array:
         """(n, limits) the share by which each limit on a measure is broken: negative where it holds."""

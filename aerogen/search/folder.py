@@ -32,6 +32,7 @@ class Manifest:
     training: dict[str, Any] | None  # what the study trained its model from
     model: str | None  # SHA-256 of the file; None until it is complete
     units: dict[str, str]
+    measures: Sequence[str] = ()  # that every trial has, in the order of a stored search state's columns
 
     @classmethod
     def read(cls, folder: Path) -> Self:
@@ -125,9 +126,5 @@ def lock(folder: Path, job: str, *, timeout: float = -1) -> BaseFileLock:
 
 
 def digest(path: Path) -> str:
-    """SHA-256 of a file, or of the files in a folder apart from hidden ones."""
-    if path.is_dir():
-        files = [file for file in sorted(path.rglob("[!.]*")) if file.is_file()]
-        return hashlib.sha256("".join(map(digest, files)).encode()).hexdigest()
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()

@@ -17,11 +17,12 @@ from aerogen.shapes.kind import Array
 
 START = 10  # trials that are spread out before a surrogate is trusted
 ROUND = 4  # trials drawn from one search of the surrogate
-FIRST_PROBES, KEPT_PROBES, KEPT_TRIALS, CENTRES = 200, 300, 300, 24
+STAGES = 2  # searches in a round: each knows the exact measures of what the one before found
+FIRST_PROBES = 200
+KEPT_PROBES, KEPT_TRIALS, CENTRES = 300, 300, 24  # these bound the time that a round takes
 SMALLEST, FIRST, LARGEST = 0.02, 0.4, 1.5  # radii, in deviations of the data
 SAME = 1e-3  # designs nearer than this are one design
-ATTEMPTS = 20
-BETA, STAGES = 1.0, 2
+ATTEMPTS = 20  # searches on the measures alone before their limits are called out of reach
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,7 @@ class Proposer:
     ) -> None:
         self.domain, self.goals, self.number = domain, goals, number
         self.rng = np.random.default_rng([seed, number])
-        self.tried = domain.table([trial.latent for trial in trials], [trial.measures for trial in trials])
+        self.tried = domain.tabled(trials)
         self.trials = [trial for trial, valid in zip(trials, self.tried.valid, strict=True) if valid]
         self.failed = np.array([trial.status == "failed" for trial in trials])
         self.done = [trial for trial in self.trials if trial.status == "done" and goals.known(trial.values)]
@@ -62,16 +63,12 @@ class Proposer:
 
     def _guided(self, state: State) -> Iterator[Proposal]:
         leaders = self._leaders()
-        nearness = self.domain.distances(self.tried.latents[self.tried.valid], _latents(leaders)).min(axis=1)
-        local = [self.trials[row] for row in sorted(np.argsort(nearness, kind="stable")[:KEPT_TRIALS])]
-        local += [trial for trial in self.done[-START:] if trial not in local]
         searched = any(trial.origin == "search" for trial in self.trials)
         due = not searched or self.number >= state.number + ROUND or not self._pool(state)
         fit = Fitter(dict(state.thetas), tune=due)
-        surrogate = Surrogate(self.domain, self.goals, local, fit)
+        surrogate = Surrogate(self.domain, self.goals, self._near(leaders), fit)
         if due:
-            region = Region(self.domain, _latents(leaders), self._radius(state, leaders))
-            state = self._stocked(self._round(state, region, surrogate, fit), 1)
+            state = self._stocked(self._round(state, leaders, surrogate, fit), 1)
         pool = self._pool(state)
         wary = self._beside_failure(pool.latents) & self.failed[-2:].all()
         for row in np.lexsort([-surrogate.worth(pool), surrogate.risk(pool) > 0, wary]):
@@ -85,11 +82,24 @@ class Proposer:
         return self.failed[self.domain.distances(latents, self.tried.latents).argmin(axis=1)]
 
     def _leaders(self) -> list[Trial]:
-        """The Pareto set, evenly thinned, or the trial that is nearest to feasible."""
+        """The Pareto set, or the trial that is nearest to feasible."""
         feasible = [trial for trial in self.done if trial.feasible]
         if not feasible:
             return [min(self.done, key=lambda trial: violation(self.goals.constraints, trial.values))]
         return [feasible[row] for row in front(self.goals.costs([trial.values for trial in feasible]))]
+
+    def _centres(self, leaders: Sequence[Trial]) -> Probes:
+        rows = np.linspace(0, len(leaders) - 1, min(len(leaders), CENTRES)).round().astype(int)
+        return self.domain.tabled([leaders[row] for row in rows])
+
+    def _near(self, leaders: Sequence[Trial]) -> list[Trial]:
+        """The trials nearest the leaders, and the latest, so that a mistake far away is not repeated."""
+        distances = self.domain.distances(
+            self.tried.latents[self.tried.valid], self._centres(leaders).latents
+        )
+        order = np.argsort(distances.min(axis=1), kind="stable")
+        kept = {self.trials[row] for row in order[:KEPT_TRIALS]} | set(self.trials[-KEPT_TRIALS // 4 :])
+        return [trial for trial in self.trials if trial in kept]
 
     def _radius(self, state: State, leaders: Sequence[Trial]) -> float:
         """Wider after a round that gained, narrower after one that did not, and anew once it collapses."""
@@ -100,11 +110,12 @@ class Proposer:
         radius = state.radius * (0.7 if gains == 0 else 1.0 if gains == 1 else 1.3)
         return FIRST if radius < SMALLEST else min(radius, LARGEST)
 
-    def _round(self, state: State, region: Region, surrogate: Surrogate, fit: Fitter) -> State:
+    def _round(self, state: State, leaders: Sequence[Trial], surrogate: Surrogate, fit: Fitter) -> State:
         """Search the surrogate, and measure what is found."""
-        probes = state.probes
+        probes, centres = state.probes, self._centres(leaders)
+        region = Region(self.domain, centres.latents, self._radius(state, leaders))
         for stage in range(STAGES):
-            geometry = Geometry(probes, Fitter(fit.thetas, tune=stage == 0))
+            geometry = Geometry(probes + centres, Fitter(fit.thetas, tune=stage == 0))
             found = region.search(partial(self._scores, geometry, surrogate), self.rng)
             probes = (probes + self.domain.probe(found))[-KEPT_PROBES:]
         return State(self.number, probes, region.radius, fit.thetas)
@@ -112,7 +123,8 @@ class Proposer:
     def _scores(self, geometry: Geometry, surrogate: Surrogate, latents: Array) -> tuple[Array, Array]:
         designs = geometry(latents)
         mean, sd = surrogate.costs(designs)
-        costs = mean - BETA * sd if mean.shape[1] > 1 else np.c_[mean, mean - 3 * sd]
+        # Hopeful costs. A lone objective is searched from safe to bold, to give a choice.
+        costs = mean - 2 * sd if mean.shape[1] > 1 else np.c_[mean, mean - 3 * sd]
         limits = self.domain.excess(designs.measures), surrogate.excess(designs)
         return costs, np.c_[*limits, geometry.hazard.excess(latents), surrogate.risk(designs)]
 
@@ -170,8 +182,3 @@ class Proposer:
             f"is evaluated. {'. '.join(map(str, found))}. Relax that, or train on other shapes.",
             measured,
         )
-
-
-def _latents(trials: Sequence[Trial]) -> Array:
-    rows = np.linspace(0, len(trials) - 1, min(len(trials), CENTRES)).round().astype(int)
-    return np.array([trials[row].latent for row in rows])

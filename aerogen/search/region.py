@@ -14,7 +14,7 @@ from aerogen.search.domain import Domain
 from aerogen.shapes.kind import Array
 
 Scores = Callable[[Array], tuple[Array, Array]]  # latents (n, d) to costs (n, k) and excesses (n, c)
-POPULATION, OFFSPRING, GENERATIONS = 24, 96, 20
+POPULATION, OFFSPRING, GENERATIONS = 24, 96, 30
 
 
 @dataclass(frozen=True)

@@ -37,11 +37,12 @@ def staffed(executor: Executor | None, workers: int | None) -> Iterator[tuple[Ex
         # Unlike the standard pool, this takes lambdas, and scripts with no main guard.
         from joblib.externals.loky import ProcessPoolExecutor
 
-        pool = ProcessPoolExecutor(workers)
-        try:
-            yield pool, workers
-        finally:
-            pool.shutdown(kill_workers=True)
+        with ProcessPoolExecutor(workers) as pool:
+            try:
+                yield pool, workers
+            except KeyboardInterrupt:
+                pool.shutdown(kill_workers=True)
+                raise
 
 
 def evaluate(function: Function, trial: Trial) -> Outcome:

@@ -6,7 +6,16 @@ from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 import tomli_w
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    JsonValue,
+    ValidationError,
+    model_validator,
+)
 
 from aerogen.errors import InputError, unknown
 from aerogen.files import publishing
@@ -20,6 +29,11 @@ def _direction(word: Any) -> str:
     if british not in ("minimise", "maximise"):
         raise unknown("direction", str(word), ("minimise", "maximise"))
     return british
+
+
+def _without_none(table: dict[str, Any]) -> dict[str, Any]:
+    """TOML has no null."""
+    return {key: value for key, value in table.items() if value is not None}
 
 
 class Table(BaseModel):
@@ -92,7 +106,7 @@ class Settings(Table):
     """A study file. The [evaluator] table is its solver's to check."""
 
     space: SpaceTable
-    evaluator: dict[str, Any] | None = None
+    evaluator: Annotated[dict[str, JsonValue], AfterValidator(_without_none)] | None = None
     objectives: Annotated[
         dict[str, Annotated[Literal["minimise", "maximise"], BeforeValidator(_direction)]],
         Field(min_length=1),

@@ -39,7 +39,8 @@ class Search(Results, ABC):
     def ask(self, n: int | None = None) -> Trial | list[Trial]:
         """A new trial, or a list of `n`, each chosen in view of those that are still pending.
 
-        Raises `NoCandidateError` if no shape can be found that keeps the limits on its own measures.
+        Raises `NoCandidateError` if no shape can be found that keeps the limits on its own measures. A list
+        is cut short if that happens part of the way through.
         """
         if n is not None and n < 1:
             raise InputError(f"Ask for at least one trial, not {n}.")
@@ -92,10 +93,11 @@ class Search(Results, ABC):
     def domain(self) -> Domain:
         from aerogen.space.anchor import Anchor
 
-        if self.manifest.baseline is None:
-            return Domain(self.space, None, self.constraints)
-        stored = store.read_arrays(self.folder / store.ANCHOR)
-        return Domain(self.space, Anchor(stored["latent"], stored["residual"]), self.constraints)
+        anchor = None
+        if self.manifest.baseline is not None:
+            stored = store.read_arrays(self.folder / store.ANCHOR)
+            anchor = Anchor(stored["latent"], stored["residual"])
+        return Domain(self.space, anchor, self.manifest.measures, self.constraints)
 
     def _add_trial(self) -> list[Trial]:
         """The next trial, or none if another process took its number."""

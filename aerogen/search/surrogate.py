@@ -83,6 +83,7 @@ class Geometry:
     """Measures and validity from the latent alone. It only steers: candidates are then measured exactly."""
 
     def __init__(self, probes: Probes, fit: Fitter) -> None:
+        probes = probes[np.unique(probes.latents, axis=0, return_index=True)[1]]
         valid = probes[probes.valid]
         self.hazard = Hazard("valid", probes.latents, probes.valid, fit)
         self._warp = Warp.of(valid.measures)
@@ -102,7 +103,7 @@ class Surrogate:
     def __init__(self, domain: Domain, goals: Goals, trials: Sequence[Trial], fit: Fitter) -> None:
         self._domain, self._goals = domain, goals
         self.limits = [limit for limit in goals.constraints if limit not in domain.limits]
-        tried = domain.table([trial.latent for trial in trials], [trial.measures for trial in trials])
+        tried = domain.tabled(trials)
         done = np.array([trial.status == "done" and goals.known(trial.values) for trial in trials])
         status = np.array([trial.status for trial in trials])
         self._measure_warp = Warp.of(tried.measures)

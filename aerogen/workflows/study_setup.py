@@ -1,5 +1,6 @@
 """From a study's settings to its folder: check everything, then bring in the model and the baseline."""
 
+import hashlib
 import shutil
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -9,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
+from aerogen.datasets.folder import files_in
 from aerogen.errors import InputError, unknown
 from aerogen.files import publishing
 from aerogen.models.methods import method_named
@@ -36,13 +38,13 @@ class Plan:
         _refuse_other_content(folder)
         space = self.space or self._model()
         kind, units = self._checked_kind(space)
-        baseline = self._baseline(kind)
+        self._baseline(kind)
         wanted = self._manifest(kind, units)
         with store.lock(folder, "setup"):
-            if (folder / store.SETTINGS).exists():
+            if (folder / store.MANIFEST).exists() and Manifest.read(folder).model:
                 _confirm(folder, wanted, space)
             else:
-                self._fill(folder, wanted, space, baseline, progress=progress)
+                self._fill(folder, wanted, space, progress=progress)
             self._keep_settings(folder)
 
     @contextmanager
@@ -129,30 +131,33 @@ class Plan:
         training = None
         if table.data is not None:
             data = self._data()
-            training = {"data": store.digest(data) if isinstance(data, Path) else data, **table.training}
-        return Manifest(kind.name, table.shape, self.settings.evaluator, baseline, training, None, units)
+            training = {"data": _data_digest(data) if isinstance(data, Path) else data, **table.training}
+        return Manifest(
+            kind.name, table.shape, self.settings.evaluator, baseline, training, None, units, list(kind.units)
+        )
 
     def _fill(
         self,
         folder: Path,
         wanted: Manifest,
         space: DesignSpace | None,
-        baseline: Shape | None,
         *,
         progress: bool,
     ) -> None:
-        """study.toml comes after all this, and marks the folder as complete."""
+        """The model's digest is written last, and marks the folder as complete."""
         table, model = self.settings.space, folder / store.MODEL
         if model.exists():
             _confirm_model(folder, wanted, space)
         wanted.write(folder)
         if not model.exists() and space is None:
             seed = self.settings.search.seed
-            space = models.train(self._data(), output=model, seed=seed, progress=progress, **table.training)
+            models.train(self._data(), output=model, seed=seed, progress=progress, **table.training)
         elif not model.exists() and space is not None:
             space.save(model)
-        if baseline is not None:
-            anchor = models.load(model).anchored(baseline)
+        space = models.load(model).configured(**table.shape)
+        # It is read again because a trained kind may fit files to its own size.
+        if (baseline := self._baseline(space.kind)) is not None:
+            anchor = space.anchored(baseline)
             arrays = {"shape": np.asarray(baseline), "latent": anchor.latent, "residual": anchor.residual}
             store.write_arrays(folder / store.ANCHOR, arrays)
             with publishing(folder / _kept_name(table)) as draft:
@@ -168,6 +173,11 @@ class Plan:
         settings = self.settings.model_copy(update={"space": local})
         if not path.exists() or not Path(self.source).is_file() or not path.samefile(self.source):
             settings.write(path)
+
+
+def _data_digest(path: Path) -> str:
+    files = files_in(path) if path.is_dir() else [path]
+    return hashlib.sha256("".join(map(store.digest, files)).encode()).hexdigest()[:16]
 
 
 def _kept_name(table: SpaceTable) -> str:

@@ -3,9 +3,11 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from PIL import Image
 
 from aerogen.errors import InputError
 from aerogen.workflows import models
+from aerogen.workflows.data import generated_fleet
 from aerogen.workflows.studies import Study, init, optimise
 
 AIRCRAFT = Path(__file__).parents[2] / "data" / "aircraft"
@@ -47,7 +49,10 @@ def study_file(folder, old="", new=""):
 @pytest.fixture(scope="module")
 def finished(tmp_path_factory):
     folder = tmp_path_factory.mktemp("study")
-    return optimise(study_file(folder), folder / "run")
+    train = models.train
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(models, "train", lambda data, **options: train(generated_fleet(120), **options))
+        return optimise(study_file(folder), folder / "run")
 
 
 @pytest.fixture
@@ -166,3 +171,17 @@ def test_create_keeps_the_length_of_a_configured_space(finished, tmp_path):
         tmp_path, finished.space, objectives={"span": "minimise"}, baseline=finished.baseline.shape
     )
     assert study.ask().measures["span"] == pytest.approx(finished.baseline.measures["span"])
+
+
+def test_images_are_optimised_from_a_baseline_of_another_size(tmp_path):
+    rng = np.random.default_rng(0)
+    np.save(tmp_path / "pictures.npy", rng.integers(0, 256, (40, 8, 8), dtype=np.uint8))
+    Image.fromarray(rng.integers(0, 256, (20, 20), dtype=np.uint8)).save(tmp_path / "mine.png")
+    (tmp_path / "pictures.toml").write_text(
+        "[space]\ndata = 'pictures.npy'\nmethod = 'pca'\nlatent = 3\nbaseline = 'mine.png'\n"
+        "[objectives]\ncorner = 'maximise'"
+    )
+    study = init(tmp_path / "pictures.toml", tmp_path / "run")
+    study.run(lambda trial: {"corner": np.asarray(trial.shape)[0, 0]}, budget=12)
+    assert np.shape(study.baseline.shape) == (8, 8)
+    assert study.best[0].outputs["corner"] > study.baseline.outputs["corner"]
