@@ -36,7 +36,7 @@ def _total_correlation(beta: float) -> Weights:
 
 
 def _vtae() -> Weights:
-    return _beta() | {"manifold": 1.0, "entropy": 0.1}
+    return _beta() | {"manifold": 1.0, "entropy": 0.01}
 
 
 # Starts, indexes and fixed values are those of Emm and Zhang's Table 2. Bounds keep every weight positive.

@@ -10,8 +10,8 @@ from aerogen.models.network import perceptron
 from aerogen.models.vtae.non_local import NonLocalBlock
 
 _WIDTH = 64
-# A warp learns nothing from latents that start as noise, and they would stay unused.
 _FIRST_LOG_VARIANCE = -5.0
+_FIRST_GAIN = 0.3  # of a warp's number, for a unit of its latent
 
 
 def pose_latents(latent: int, freedoms: int) -> int:
@@ -30,8 +30,7 @@ class Pose(nn.Module):
         self.hidden = perceptron(self.front.features, _WIDTH)
         self.posterior = nn.Linear(_WIDTH, 2 * latent)
         self.decoder = nn.Linear(latent, freedoms, bias=False)
-        nn.init.constant_(self.posterior.bias[latent:], _FIRST_LOG_VARIANCE)
-        nn.init.zeros_(self.decoder.weight)
+        self._give_a_head_start()
 
     def encode(self, pictures: Tensor) -> tuple[tuple[Tensor, Tensor], Tensor]:
         """The pose latents' mean and log variance, and the loss's entropy term."""
@@ -42,6 +41,20 @@ class Pose(nn.Module):
     def decode(self, latents: Tensor) -> Tensor:
         """The warp's numbers, from the last of all the (b, l) latents."""
         return self.decoder(latents[:, -self.latent :])
+
+    @torch.no_grad()
+    def _give_a_head_start(self) -> None:
+        """Whichever of pose and appearance first explains a movement keeps it, so the pose must learn faster.
+
+        Its features start strong, and its latents sharp and each tied to one number. The warp is the identity.
+        """
+        for layer in (*self.front.modules(), *self.hidden):
+            if isinstance(layer, nn.Conv2d | nn.Linear):
+                nn.init.kaiming_normal_(layer.weight)
+                nn.init.zeros_(layer.get_parameter("bias"))
+        self.posterior.weight.zero_()
+        self.posterior.bias.fill_(_FIRST_LOG_VARIANCE)[: self.latent] = 0
+        nn.init.eye_(self.decoder.weight).mul_(_FIRST_GAIN)
 
 
 def joined(appearance: tuple[Tensor, Tensor], pose: tuple[Tensor, Tensor]) -> tuple[Tensor, Tensor]:

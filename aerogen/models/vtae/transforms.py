@@ -2,7 +2,8 @@
 
 A warp is (b, 2, 3): it takes (x, y, 1) of each output pixel to the place that the pixel is read from. x runs
 along the rows' length and y down the columns, from the picture's centre, in halves of its longer side.
-Each form makes warps from (b, 6) numbers, and zeros make the identity.
+Each form makes warps from (b, 6) numbers: shifts in x and y, a turn, a size, a shear and a stretch. Zeros
+make the identity, and near it the forms agree.
 """
 
 from collections.abc import Sequence
@@ -18,22 +19,28 @@ _SQUARINGS, _TAYLOR_TERMS = 3, 6
 _LEAST_DETERMINANT = 1e-2
 
 
+def velocity(numbers: Tensor) -> Tensor:
+    """(b, 2, 3). Every such matrix has one set of numbers."""
+    x, y, turn, size, shear, stretch = numbers.unbind(dim=1)
+    return torch.stack((size + stretch, shear - turn, x, turn, size - stretch, y), dim=1).unflatten(1, (2, 3))
+
+
 def affine(numbers: Tensor) -> Tensor:
-    """Eq. 1: the matrix's own entries, less the identity's."""
-    return numbers.unflatten(1, (2, 3)) + torch.eye(2, 3, device=numbers.device)
+    """Eq. 1: any matrix."""
+    return velocity(numbers) + torch.eye(2, 3, device=numbers.device)
 
 
 def decomposed(numbers: Tensor) -> Tensor:
-    """Eq. 18: rotation · shear · scale · x + shift, from an angle, a shear, two log scales and a shift."""
-    angle, shear, log_width, log_height, x, y = numbers.unbind(dim=1)
-    cos, sin, width, height = angle.cos(), angle.sin(), log_width.exp(), log_height.exp()
+    """Eq. 18: rotation · shear · scale · x + shift, with positive scales."""
+    x, y, turn, size, shear, stretch = numbers.unbind(dim=1)
+    cos, sin, width, height = turn.cos(), turn.sin(), (size + stretch).exp(), (size - stretch).exp()
     entries = (cos * width, (cos * shear - sin) * height, x, sin * width, (sin * shear + cos) * height, y)
     return torch.stack(entries, dim=1).unflatten(1, (2, 3))
 
 
 def exponential(numbers: Tensor) -> Tensor:
     """Eq. 19, by scaling and squaring: a CUDA graph cannot capture `torch.matrix_exp`."""
-    step = functional.pad(numbers, (0, 3)).unflatten(1, (3, 3)) / 2**_SQUARINGS
+    step = functional.pad(velocity(numbers), (0, 0, 0, 1)) / 2**_SQUARINGS
     power = identity = torch.eye(3, dtype=numbers.dtype, device=numbers.device).expand_as(step)
     for order in range(_TAYLOR_TERMS, 0, -1):
         power = torch.baddbmm(identity, step, power, alpha=1 / order)
