@@ -11,6 +11,7 @@ from aerogen.models.network import Network
 from aerogen.shapes.kind import Array
 
 _BATCH_VALUES = 2**20
+_ACTIVE = 0.01  # variance of a latent's mean over the data (Burda et al. 2016)
 
 
 def batch_size(network: Network) -> int:
@@ -21,6 +22,11 @@ def encoded(network: Network, shapes: Tensor) -> tuple[Tensor, Tensor]:
     """The (n, l) means and log variances."""
     means, log_variances = zip(*map(network.encode, shapes.split(batch_size(network))), strict=True)
     return torch.cat(means), torch.cat(log_variances)
+
+
+def active(means: Tensor) -> Array:
+    """(l,) true for the latents that tell these (n, l) encoded shapes apart."""
+    return (means.var(dim=0) > _ACTIVE).cpu().numpy()
 
 
 def decoding(network: Network, latents: Tensor) -> Iterator[Tensor]:

@@ -80,14 +80,14 @@ class Bench:
     @classmethod
     def of(cls, shapes: Collection, kind: Kind, outliers: Collection | None, device: torch.device) -> Self:
         """`shapes` have been through `split`."""
-        shapes = shapes if has_classes(shapes) else replace(shapes, labels=None)
+        shapes = shapes if _has_classes(shapes) else replace(shapes, labels=None)
         if outliers is not None and outliers.test.any():
             outliers = outliers.take(outliers.test)
         return cls(
             kind,
             Side.of(shapes.take(~shapes.test), device, _MOST_LEARNED),
             Side.of(shapes.take(shapes.test), device),
-            outliers and Side.of(outliers, device, _MOST_HELD_OUT),
+            None if outliers is None else Side.of(outliers, device, _MOST_HELD_OUT),
             views=shapes.groups is not None and shapes.labels is not None,
         )
 
@@ -96,7 +96,7 @@ class Bench:
         return Classifier.trained(shapes, clusters(shapes) if labels is None else labels)
 
 
-def has_classes(shapes: Collection) -> bool:
+def _has_classes(shapes: Collection) -> bool:
     """A label that all shapes share, or that few do, is no class."""
     classes = 0 if shapes.labels is None else len(np.unique(shapes.labels[~shapes.test]))
     return 1 < classes <= min(_MOST_CLASSES, len(shapes.names) // 4)

@@ -15,7 +15,7 @@ from aerogen.shapes.kind import Array
 FEATURES = 64
 _LONGEST_SIDE = 64  # larger shapes are averaged down to this or less
 _BATCH = 64
-_PASSES, _MOST_STEPS = 20, 1500
+_PASSES, _STEPS = 20, (200, 1500)
 _CLUSTERS = 10
 
 
@@ -35,7 +35,7 @@ class Classifier(nn.Module):
         with torch.random.fork_rng(devices=[]):
             torch.default_generator.manual_seed(seed)
             classifier = cls(shapes.shape[1:], len(classes)).to(shapes.device)
-        steps = min(_MOST_STEPS, _PASSES * math.ceil(len(shapes) / _BATCH))
+        steps = int(np.clip(_PASSES * len(shapes) / _BATCH, *_STEPS))
         batches = np.random.default_rng(seed).integers(len(shapes), size=(steps, _BATCH))
         inputs, targets = classifier.pooled(shapes), torch.tensor(codes, device=shapes.device)
         optimiser = torch.optim.Adam(classifier.parameters(), fused=True)

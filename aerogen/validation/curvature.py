@@ -9,7 +9,7 @@ from aerogen.shapes.kind import Array
 from aerogen.space.cubic import Cubic
 from aerogen.space.design_space import DesignSpace
 from aerogen.space.geometry import NUDGE
-from aerogen.validation.batches import batch_size, decoded, encoded
+from aerogen.validation.batches import active, batch_size, decoded, encoded
 from aerogen.validation.bench import Bench
 from aerogen.validation.score import Score
 
@@ -28,9 +28,12 @@ WAYS: dict[str, str | Cubic] = {
 
 def metric(space: DesignSpace, bench: Bench, rng: np.random.Generator) -> Score:
     latents = encoded(space.network, bench.held_out.some(500, values=2**20))[0]
-    condition, magnification = distortions(image_metrics(space.network, latents))
+    metrics, used = image_metrics(space.network, latents), active(latents)
+    condition, magnification = distortions(metrics)
     low, high = np.percentile(magnification, [25, 75])
     numbers = {"condition_number": float(np.median(condition)), "magnification_spread": float(high / low)}
+    if used.any():
+        numbers["condition_number_active"] = float(np.median(distortions(metrics[:, used][:, :, used])[0]))
     return Score(numbers, {"condition": condition, "magnification": magnification})
 
 

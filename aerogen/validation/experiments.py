@@ -50,7 +50,7 @@ _SETS = {"quick": QUICK, "all": tuple(EXPERIMENTS)}
 
 
 def named(names: Iterable[str]) -> list[str]:
-    chosen = []
+    chosen: list[str] = []
     for name in names:
         if name not in EXPERIMENTS and name not in _SETS:
             raise unknown("experiment", name, [*EXPERIMENTS, *_SETS])
@@ -65,7 +65,7 @@ def parts_of(names: Iterable[str], latent: int) -> list[Part]:
 
 def unsuited(shapes: Collection, latent: int, *, outliers: bool) -> dict[str, str]:
     """The experiments that cannot be run, each with the reason."""
-    reasons = {}
+    reasons: dict[str, str] = {}
     if shapes.kind != "image":
         reason = f"it is defined on the pixels of pictures, and these are {shapes.kind} shapes"
         reasons |= dict.fromkeys(("likelihood", "denoising", "hole"), reason)

@@ -19,7 +19,7 @@ class Manifest:
 
     data: str  # its name, for the report
     digest: str
-    known: str  # "mnist", "fashion-mnist" or ""
+    known: str  # "MNIST", "Fashion-MNIST" or ""
     kind: str
     shape: list[int]
     error_name: str

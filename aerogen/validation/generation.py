@@ -29,7 +29,8 @@ def samples(space: DesignSpace, bench: Bench, rng: np.random.Generator) -> Score
         "density": as_latents(space.density.sample(count, rng), network),
         "prior": normal(network, count, rng=rng),
     }
-    numbers, pictures = {}, {}
+    numbers: dict[str, float] = {}
+    pictures = {}
     for source, latents in sources.items():
         features = torch.cat([bench.classifier.features(shapes) for shapes in decoding(network, latents)])
         sets = [sample_quality(reference, each) for each in features.split(size)]

@@ -22,7 +22,7 @@ TABLE_1 = {
 }
 _TRAINING_DIGITS = 50_000
 _TEST_SHAPE = (10_000, 28, 28)
-_TEST_HASHES = {"6d87418db22cc802": "mnist", "c867c93ff9536059": "fashion-mnist"}
+_TEST_HASHES = {"6d87418db22cc802": "MNIST", "c867c93ff9536059": "Fashion-MNIST"}
 
 Figures = dict[str, float]  # by method
 
@@ -35,7 +35,7 @@ class Claim:
     subject: str
     column: str  # ours
     lower_is_better: bool
-    data: str = "mnist"
+    data: str = "MNIST"
     figures: Figures = field(default_factory=dict)
     tiers: tuple[tuple[str, ...], ...] = ()  # of methods, best first
     difference: str = ""  # why the paper's figures are not on our scale; without one, they are
@@ -95,8 +95,8 @@ CLAIMS = (
         tiers=(("sa-einfovae", "einfovae"), ("beta-vae", "evae"), ("vae", "infovae")),
         difference="The paper judges by eye. Ours is the Fréchet distance.",
     ),
-    Claim(*_BITS, "fashion-mnist", _five(1.75, 1.62, 1.68, 1.53, 1.36), difference=_UNSTATED),
-    Claim(*_BITS, "mnist", _five(0.91, 0.77, 0.84, 0.72, 0.65), difference=_UNSTATED),
+    Claim(*_BITS, "Fashion-MNIST", _five(1.75, 1.62, 1.68, 1.53, 1.36), difference=_UNSTATED),
+    Claim(*_BITS, "MNIST", _five(0.91, 0.77, 0.84, 0.72, 0.65), difference=_UNSTATED),
     _noise(10, 0.91, 0.84, 0.65),
     _noise(25, 1.02, 0.90, 0.68),
     _noise(40, 1.13, 0.98, 0.72),
@@ -108,8 +108,8 @@ CLAIMS = (
         data="Places2",
         tiers=(("vtae",), ("iwae",)),
     ),
-    Claim(*_OUTLIERS, "fashion-mnist", tiers=_VTAE_FIRST),
-    Claim(*_OUTLIERS, "mnist", tiers=_VTAE_FIRST),
+    Claim(*_OUTLIERS, "Fashion-MNIST", tiers=_VTAE_FIRST),
+    Claim(*_OUTLIERS, "MNIST", tiers=_VTAE_FIRST),
     *(
         Claim(
             "Shamsolmoali et al., Fig. 5",

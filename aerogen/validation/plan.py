@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import torch
 
+from aerogen.models.methods import METHODS
 from aerogen.space.design_space import DesignSpace
 from aerogen.validation.experiments import Part
 from aerogen.validation.score import Entrant, Key, Score
@@ -63,10 +64,7 @@ def training_score(space: DesignSpace, device: torch.device) -> Score:
     }
     columns = {name: np.array([row[name] for row in log]) for name in (log[0] if log else ())}
     if log:
-        seconds, steps, evolving = (columns[name].sum() for name in ("seconds", "steps", "evolution_seconds"))
-        numbers |= {
-            "seconds": float(seconds),
-            "steps": int(steps),
-            "evolution_share": float(evolving / seconds),
-        }
+        numbers |= {"seconds": float(columns["seconds"].sum()), "steps": int(columns["steps"].sum())}
+    if METHODS[space.training["method"]].evolution:
+        numbers["evolution_share"] = float(columns["evolution_seconds"].sum() / numbers["seconds"])
     return Score(numbers, columns, notes)

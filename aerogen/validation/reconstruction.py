@@ -9,12 +9,11 @@ from torch import Tensor
 from aerogen.models.corruption import corruption_named
 from aerogen.shapes.kind import Array
 from aerogen.space.design_space import DesignSpace
-from aerogen.validation.batches import decoded, encoded, rebuilt
+from aerogen.validation.batches import active, decoded, encoded, rebuilt
 from aerogen.validation.bench import Bench
 from aerogen.validation.score import Score
 from aerogen.validation.tiles import tiles
 
-_ACTIVE = 0.01  # variance of a latent's mean over the data (Burda et al. 2016)
 _DRAWS = 4000
 
 
@@ -22,7 +21,7 @@ def reconstruction(space: DesignSpace, bench: Bench, rng: np.random.Generator) -
     side, network = bench.held_out, space.network
     latents = encoded(network, side.shapes)[0]
     errors = bench.kind.fit_error(side.shapes.cpu().numpy(), decoded(network, latents).cpu().numpy())
-    numbers = {"error": float(errors.mean()), "active_latents": int((latents.var(dim=0) > _ACTIVE).sum())}
+    numbers = {"error": float(errors.mean()), "active_latents": int(active(latents).sum())}
     if side.labels is not None:
         numbers |= class_errors(errors, side.labels, rng)
     pictures = {"inputs": side.shown, "outputs": rebuilt(network, side.shown)}

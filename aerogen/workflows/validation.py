@@ -67,7 +67,7 @@ def validate(
 
     shapes = _collected(data, kind, narrator)
     known = papers.recognised(shapes)
-    shapes = split(papers.first_papers_digits(shapes) if paper and known == "mnist" else shapes)
+    shapes = split(papers.first_papers_digits(shapes) if paper and known == "MNIST" else shapes)
     if outliers is None and isinstance(data, str) and is_built_in(data) and "outliers" in chosen:
         outliers = _OPPOSITES.get(data)
     strangers = None if outliers is None else _outliers(outliers, shapes, narrator)
@@ -84,24 +84,9 @@ def validate(
         raise InputError(" ".join(["None of these experiments suits these data and methods.", *reasons]))
 
     bench = Bench.of(shapes, kind_named(shapes.kind).for_arrays(shapes.arrays.shape[1:]), strangers, place)
-    labels = bench.held_out.labels
-    manifest = Manifest(
-        data=_name(data),
-        digest=shapes.digest(),
-        known=known,
-        kind=shapes.kind,
-        shape=list(shapes.arrays.shape[1:]),
-        error_name=bench.kind.error_name,
-        learned=int((~shapes.test).sum()),
-        held_out=int(shapes.test.sum()),
-        scored=len(bench.held_out.shapes),
-        groups=shapes.groups is not None,
-        classes=[] if labels is None else list(map(str, np.unique(labels))),
-        settings=settings,
-        unsuited=left_out,
-        outliers="" if outliers is None else _name(outliers),
-        outliers_digest="" if strangers is None else strangers.digest(),
-    )
+    manifest = _manifest(_name(data), known, shapes, bench, settings, left_out)
+    if outliers is not None and strangers is not None:
+        manifest = replace(manifest, outliers=_name(outliers), outliers_digest=strangers.digest())
     folder.claim(manifest)
     for reason in reasons:
         narrator.say(reason)
@@ -115,7 +100,7 @@ def validate(
 
 def _listed(values: T | Iterable[T] | None, default: Iterable[T]) -> list[T]:
     many = values if isinstance(values, Iterable) and not isinstance(values, str) else [values]
-    return list(dict.fromkeys(value for value in many if value is not None)) or list(default)  # type: ignore[misc]
+    return list(dict.fromkeys(value for value in many if value is not None)) or list(default)
 
 
 def _methods(names: list[str]) -> list[str]:
@@ -153,6 +138,32 @@ def _entrants(methods: list[str], fitnesses: list[str]) -> list[Entrant]:
         for method in methods
         for fitness in (fitnesses if METHODS[method].evolution else [""])
     ]
+
+
+def _manifest(
+    name: str,
+    known: str,
+    shapes: Collection,
+    bench: Bench,
+    settings: dict[str, Any],
+    left_out: dict[str, str],
+) -> Manifest:
+    labels = bench.held_out.labels
+    return Manifest(
+        data=known or name,
+        digest=shapes.digest(),
+        known=known,
+        kind=shapes.kind,
+        shape=list(shapes.arrays.shape[1:]),
+        error_name=bench.kind.error_name,
+        learned=int((~shapes.test).sum()),
+        held_out=int(shapes.test.sum()),
+        scored=len(bench.held_out.shapes),
+        groups=shapes.groups is not None,
+        classes=[] if labels is None else list(map(str, np.unique(labels))),
+        settings=settings,
+        unsuited=left_out,
+    )
 
 
 def _name(data: PathLike | Collection) -> str:

@@ -38,8 +38,12 @@ def losses(results: Results) -> list[Chart]:
     return [chart for chart in charts if chart]
 
 
+def changing(results: Results) -> list[Entrant]:
+    return [each for each in results.entrants if each.fitness or METHODS[each.method].ramp]
+
+
 def hyperparameters(results: Results) -> list[Chart]:
-    moving = [each for each in results.entrants if each.fitness or METHODS[each.method].ramp]
+    moving = changing(results)
     charts = (_by_epoch(results, name, name.replace("eta_", "SBX's index for "), moving) for name in _GENES)
     return [chart for chart in charts if chart]
 
@@ -85,15 +89,13 @@ def distortions(results: Results) -> list[Chart]:
         axes.set_xticks([])
         ends = np.r_[0, np.concatenate([np.percentile(each, [5, 95]) for each in logs])]
         frame(axes, (0.4, len(logs) + 0.6), window(ends, ends))
-        charts.append(
-            Chart(image(axes), title, "quartiles, and the 5th and 95th percentiles", "power of ten")
-        )
+        charts.append(Chart(image(axes), title, "whiskers: 5th to 95th percentile", "power of ten"))
     return charts
 
 
 def embedding(points: Array, classes: Array) -> str:
     axes = _square()
-    axes.scatter(*points.T, c=list(map(colour, classes)), s=7, linewidths=0, rasterized=True)
+    axes.scatter(points[:, 0], points[:, 1], c=list(map(colour, classes)), s=7, linewidths=0, rasterized=True)
     axes.set(xticks=[], yticks=[])
     axes.set_position((0.01, 0.01, 0.98, 0.98))
     axes.spines[:].set_visible(False)

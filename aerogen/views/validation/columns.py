@@ -8,8 +8,6 @@ from aerogen.views.validation.tables import Column
 ERROR = Column("error", "Error", "held-out shapes", "lower")
 FRECHET = Column("density_frechet", "Fréchet distance", "samples", "lower")
 MIG = Column("mig", "MIG", "known factors", "higher", "score")
-_BITS = Column("bits_per_dimension", "Bits per dimension", "", "lower", "score")
-_OUTLIERS = Column("outlier_auc", "Outliers", "area under the ROC", "higher", "score")
 _PARAMETERS = Column("parameters", "Parameters", form="count")
 _SECONDS = Column("seconds", "Training", "seconds")
 _ACTIVE = Column("active_latents", "Active latents", form="count")
@@ -36,7 +34,7 @@ def _quality(source: str) -> list[Column]:
 
 def columns(manifest: Manifest) -> dict[str, list[Column]]:
     return {
-        "choice": [ERROR, *_quality("density"), MIG, _BITS, _OUTLIERS, _PARAMETERS, _SECONDS],
+        "choice": [ERROR, *_quality("density"), MIG, _PARAMETERS, _SECONDS],
         "cost": [
             _PARAMETERS,
             _SECONDS,
@@ -51,7 +49,8 @@ def columns(manifest: Manifest) -> dict[str, list[Column]]:
             _ACTIVE,
         ],
         "classes": [
-            Column(f"error_class_{name}", name, better="lower") for name in manifest.classes[:_MOST_CLASSES]
+            Column(f"error_class_{name}", name, better="lower", ranged=False)
+            for name in manifest.classes[:_MOST_CLASSES]
         ],
         "density": _quality("density"),
         "prior": _quality("prior"),
@@ -61,14 +60,15 @@ def columns(manifest: Manifest) -> dict[str, list[Column]]:
             MIG,
             Column("best_latent_share", "Best latent", "share of a factor explained", "higher", "share"),
         ],
-        "likelihood": [_BITS],
+        "likelihood": [Column("bits_per_dimension", "Bits per dimension", "", "lower", "score")],
         "restoration": [
             *(Column(f"psnr_noise_{p}", f"Noise on {p} %", "PSNR, dB", "higher") for p in (10, 25, 40)),
             Column("psnr_hole", "Central hole", "PSNR in the hole, dB", "higher"),
         ],
-        "outliers": [_OUTLIERS],
+        "outliers": [Column("outlier_auc", "Area under the curve", "", "higher", "score")],
         "metric": [
             Column("condition_number", "Condition number", "median", "lower"),
+            Column("condition_number_active", "Condition number", "in the active latents", "lower"),
             Column("magnification_spread", "Magnification", "upper over lower quartile", "lower"),
             _ACTIVE,
         ],

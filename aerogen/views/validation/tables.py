@@ -6,7 +6,7 @@ from typing import Literal
 
 from aerogen.validation.results import Results, Spread
 from aerogen.validation.score import REAL, Entrant
-from aerogen.views.wording import number, per_cent
+from aerogen.views.wording import SPACE, number, per_cent
 
 
 @dataclass(frozen=True)
@@ -16,6 +16,7 @@ class Column:
     note: str = ""
     better: Literal["lower", "higher", ""] = ""
     form: Literal["figures", "share", "count", "score"] = "figures"
+    ranged: bool = True  # a wide table has no room for the range over seeds
 
     def text(self, value: float) -> str:
         if self.form == "count":
@@ -45,7 +46,11 @@ def cell(column: Column, spread: Spread | None, *, best: bool = False) -> Cell:
     if spread is None:
         return Cell()
     low, high = column.text(spread.low), column.text(spread.high)
-    return Cell(column.text(spread.mean), f"{low} to {high}" * (low != high), best)
+    return Cell(
+        column.text(spread.mean),
+        f"{low.removesuffix(SPACE + '%')} to {high}" * (column.ranged and low != high),
+        best,
+    )
 
 
 def leader(results: Results, column: Column) -> Entrant | None:
