@@ -25,7 +25,7 @@ from aerogen.workflows.training_options import TrainingOptions
 
 _PAPER = Schedule(epochs=20, batch=16, learning_rate=3.5e-4, decay=False)  # Emm and Zhang's Tables 1 and 3
 # Shamsolmoali et al.'s section VI, which gives no batch or number of epochs.
-_VTAE_PAPER = Schedule(epochs=20, batch=128, learning_rate=1e-4, decay=False)
+_VTAE_PAPER = Schedule(epochs=20, batch=128, learning_rate=1e-4, decay=False, weight_decay=1e-3)
 _VTAE_PAPER_LATENT = 50
 _PAPER_DENSE_PIXELS = 32 * 32  # it uses its dense network on digits, and convolutions on larger pictures
 _PIXELS_SEEN = 1.1e9  # in a default run on images: 20 passes over MNIST
