@@ -3,6 +3,7 @@
 import hashlib
 import os
 import tempfile
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -13,7 +14,7 @@ import numpy as np
 
 from aerogen.datasets.collection import Collection
 from aerogen.datasets.frame import common_frame
-from aerogen.datasets.index import Entry, entries
+from aerogen.datasets.index import INDEX, Entry, entries
 from aerogen.datasets.lazy import FlatRows, LazyArrays
 from aerogen.errors import InputError
 from aerogen.shapes.image.kind import ImageKind
@@ -55,6 +56,14 @@ def files_in(folder: Path) -> list[Path]:
         folders[:] = sorted(name for name in folders if not name.startswith("."))
         paths += [Path(parent, name) for name in files if not name.startswith(".")]
     return sorted(paths, key=lambda path: path.parts)
+
+
+def unread(files: Sequence[Path], used: Sequence[Path], what: str) -> tuple[str, ...]:
+    """A sentence that counts the files passed over, if there are any."""
+    others = [file for file in sorted(set(files) - set(used)) if file.name != INDEX]
+    counts = Counter(file.suffix.lower() or "with no suffix" for file in others).most_common()
+    listed = ", ".join(f"{count} {suffix}" for suffix, count in counts)
+    return (f"Other files in the folder, not read as {what}: {listed}.",) * bool(others)
 
 
 def read_folder(folder: Path, kind: Kind, *, size: int | None = None, track: Track = iter) -> Collection:

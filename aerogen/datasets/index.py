@@ -92,8 +92,8 @@ def _unfollowed(path: Path, records: dict[str, dict[str, str]], known: set[str])
     notes = []
     if not records and path.is_file():
         notes.append(f"{path} is not used: it has no column headed split, label or group.")
-    if lost := [key for key in records if key not in known and _is_test(records[key].get("split", ""))]:
-        notes.append(f"{path} marks {len(lost)} names as test that match no file, such as {lost[0]!r}.")
+    if lost := [key for key in records if key not in known]:
+        notes.append(f"{path} has {len(lost)} names that match no file, such as {lost[0]!r}.")
     if odd := sorted({record.get("split", "").lower() for record in records.values()} - {"", *SPLITS}):
         notes.append(
             f"{path} has the splits {', '.join(odd[:5])}, which are trained on: only test is held out."

@@ -1,7 +1,5 @@
 """Finding a collection of shapes: a built-in set, a file of arrays or a folder."""
 
-from collections import Counter
-from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -10,10 +8,9 @@ from aerogen.datasets import array_files, collection
 from aerogen.datasets.collection import Collection
 from aerogen.datasets.conversion import as_images
 from aerogen.datasets.downloads import DOWNLOADS, downloaded
-from aerogen.datasets.folder import files_in, read_folder
+from aerogen.datasets.folder import files_in, read_folder, unread
 from aerogen.datasets.frame import checked_size
 from aerogen.datasets.generated import generated_fleet
-from aerogen.datasets.index import INDEX
 from aerogen.datasets.lazy import LazyArrays
 from aerogen.datasets.stacks import read_stacks
 from aerogen.errors import InputError
@@ -108,11 +105,4 @@ def _from_folder(folder: Path, kind: Kind, narrator: Narrator, size: int | None)
         shapes = read_stacks(folder, array_files.arrays_of(used, within=folder), size=size)
     else:
         shapes = read_folder(folder, kind, size=size, track=partial(narrator.track, description="Reading"))
-    unread = sorted(set(files) - {*used, folder / INDEX})
-    return replace(shapes, notes=shapes.notes + _unread(unread, kind))
-
-
-def _unread(files: Sequence[Path], kind: Kind) -> tuple[str, ...]:
-    counts = Counter(file.suffix.lower() or "with no suffix" for file in files).most_common()
-    listed = ", ".join(f"{count} {suffix}" for suffix, count in counts)
-    return (f"Other files in the folder, not read as {kind.name} shapes: {listed}.",) * bool(files)
+    return replace(shapes, notes=shapes.notes + unread(files, used, f"{kind.name} shapes"))

@@ -125,6 +125,7 @@ def test_a_folder_is_split_by_aircraft_and_its_faults_are_reported(airliner, cap
     save(airliner * (1, 1.2, 1), folder / "b.stl")
     save(box(1, 1, 1), folder / "crate.stl")
     (folder / "broken.ply").write_text("ply")
+    (folder / "cessna.ac").touch()
     (folder / "index.csv").write_text("name,split\nb,test\n")
     shapes = rendered(folder, tmp_path, views="top,port")
     assert (shapes.kind, shapes.arrays.shape, shapes.arrays.dtype) == ("image", (6, 100, 100), np.uint8)
@@ -134,6 +135,7 @@ def test_a_folder_is_split_by_aircraft_and_its_faults_are_reported(airliner, cap
     np.testing.assert_array_equal(shapes.arrays[0] > 99, shaded_views(airliner, ["top"], 100)[0] > 99)
     said = capsys.readouterr().err
     assert "broken.ply" in said
+    assert "not read as meshes: 1 .ac" in said
     assert "crate.stl. Give --nose and --up" in said
 
 

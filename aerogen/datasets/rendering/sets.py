@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from aerogen.datasets.collection import Collection
-from aerogen.datasets.folder import Spool, Track, files_in, read_entries
+from aerogen.datasets.folder import Spool, Track, files_in, read_entries, unread
 from aerogen.datasets.generated import fleet_of, shared_factors
 from aerogen.datasets.index import Entry, entries
 from aerogen.datasets.rendering import pose
@@ -62,7 +62,7 @@ def render_meshes(
     names = _names(kept)
     groups = [entry.group or name for entry, name in zip(kept, names, strict=True)]
     drawn = _collection(names, groups, np.array([entry.test for entry in kept]), arrays, views)
-    return replace(drawn, skipped=skipped, notes=notes)
+    return replace(drawn, skipped=skipped, notes=notes + unread(files, paths, "meshes"))
 
 
 def render_fleet(count: int, views: Sequence[str], *, size: int, track: Track = iter) -> Collection:
