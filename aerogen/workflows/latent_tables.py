@@ -18,10 +18,14 @@ def latent_columns(latent: Array) -> dict[str, float]:
 def read_latents(path: Path, latent: int) -> Array:
     """(n, latent) from the columns named z0, z1, ..., or from a table that holds nothing else."""
     rows = read_table(path)
+    if all(len(row) == 1 for row in rows.values()):  # parted by spaces, as NumPy saves them
+        rows = {line: row[0].lstrip("#").split() for line, row in rows.items()}
     names = list(latent_columns(np.zeros(latent)))
     columns, width = list(range(latent)), latent
     for line, row in rows.items():
         header = [cell.lower().lstrip("# ") for cell in row]
+        if [name for name in header if name] == [name[1:] for name in names] and latent > 1:  # from pandas
+            header = [f"z{name}" for name in header]
         if found := [name for name in header if re.fullmatch(r"z\d+", name)]:
             if sorted(found) != sorted(names):
                 raise InputError(

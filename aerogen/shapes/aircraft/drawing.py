@@ -1,7 +1,6 @@
 """Top views on matplotlib axes."""
 
 import numpy as np
-from manifold3d import CrossSection
 from matplotlib.axes import Axes
 from matplotlib.patches import PathPatch
 from matplotlib.path import Path
@@ -12,6 +11,8 @@ from aerogen.shapes.kind import Array
 
 def airframe_edges(airframe: Airframe) -> list[Array]:
     """The closed (n, 2) curves in x and y round all of the airframe's parts together."""
+    from manifold3d import CrossSection
+
     # Each part's polygon runs clockwise, and manifold fills those that run the other way.
     sides = [side for polygon in airframe.polygons() for side in (polygon[::-1].copy(), polygon * (1, -1))]
     return [np.r_[edge, edge[:1]] for edge in CrossSection(sides).to_polygons()]
