@@ -2,7 +2,9 @@
 
 import hashlib
 import os
+import shutil
 import tempfile
+import weakref
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
@@ -29,8 +31,8 @@ class Spool:
     """Arrays of one shape, gathered in a temporary file so that there may be more than memory holds."""
 
     def __init__(self) -> None:
-        self._folder = tempfile.TemporaryDirectory(prefix="aerogen-")
-        self._path = Path(self._folder.name) / "rows"
+        self._path = Path(tempfile.mkdtemp(prefix="aerogen-")) / "rows"
+        weakref.finalize(self, shutil.rmtree, self._path.parent, ignore_errors=True)
         self._count = 0
 
     def extend(self, arrays: Array) -> None:
@@ -39,7 +41,7 @@ class Spool:
         self._count, self._last = self._count + len(arrays), arrays
 
     def arrays(self, order: Array | slice = slice(None)) -> Array | LazyArrays:
-        rows = FlatRows(self._path, 0, (self._count, *self._last.shape[1:]), self._last.dtype, self._folder)
+        rows = FlatRows(self._path, 0, (self._count, *self._last.shape[1:]), self._last.dtype, owner=self)
         return LazyArrays.over(rows).take(order).loaded_if_small()
 
 

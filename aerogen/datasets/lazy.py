@@ -58,7 +58,7 @@ class FlatRows:
     offset: int
     shape: tuple[int, ...]
     dtype: Any
-    owner: object = None  # a temporary folder, which lasts as long as these rows do
+    owner: object = None  # whatever deletes the file once it is forgotten
 
     def __getitem__(self, run: slice) -> Array:
         return self.runs([run])[0]

@@ -115,6 +115,15 @@ def test_a_folder_larger_than_memory_stays_on_disk_in_order(folder, pictures, li
     np.testing.assert_array_equal(shapes.arrays[:], pictures)
 
 
+def test_no_temporary_file_outlasts_its_set(folder, little_memory, monkeypatch, read, tmp_path_factory):
+    spare = tmp_path_factory.mktemp("temporary")
+    monkeypatch.setattr("tempfile.tempdir", str(spare))
+    shapes, _ = read(folder(*(f"{number}.png" for number in range(30))))
+    assert any(spare.iterdir())
+    del shapes
+    assert not any(spare.iterdir())
+
+
 @pytest.mark.parametrize(
     "index",
     [
