@@ -39,15 +39,16 @@ def from_picture(coverage: Array) -> Array:
     steps = np.concatenate([np.diff(np.asarray(line)[:, ::-1], axis=0) for line in lines])
     low, high = starts.min(axis=0), starts.max(axis=0)
     scale = (high - low).max()
-    grid = np.stack(np.meshgrid(X, np.r_[-Y[:0:-1], Y], indexing="ij"), axis=-1)
+    sides = [Y] if np.array_equal(padded, padded[:, ::-1]) else [Y, -Y]
+    grid = np.stack(np.meshgrid(X, np.concatenate(sides), indexing="ij"), axis=-1)
     # The centroid finds the fuselage even where one wing is drawn a little longer.
     centreline = np.average(np.arange(padded.shape[1]), weights=padded.sum(axis=0))
     nodes = grid.reshape(-1, 2) * scale + ((low[0] + high[0]) / 2, centreline)
 
     distance = _distance(nodes, starts, steps, limit=BAND * scale)
     inside = ndimage.map_coordinates(padded, nodes.T, order=1) > 0.5
-    whole = np.where(inside, -distance, distance).reshape(ROWS, -1) / (BAND * scale)
-    return ((whole[:, COLUMNS - 1 :] + whole[:, COLUMNS - 1 :: -1]) / 2).astype(np.float32)
+    halves = np.where(inside, -distance, distance).reshape(ROWS, -1, COLUMNS) / (BAND * scale)
+    return halves.mean(axis=1).astype(np.float32)
 
 
 def from_polygons(polygons: Iterable[Array], *, pixels: int = 480) -> Array:
@@ -109,7 +110,7 @@ def without_specks(field: Array) -> Array:
 def overlap(first: Array, second: Array, *, pixels: int = 512) -> float:
     """Intersection over union of two fields' top views."""
     a, b = to_picture(first, pixels) > 0.5, to_picture(second, pixels) > 0.5
-    return float(np.count_nonzero(a & b) / max(np.count_nonzero(a | b), 1))
+    return int(np.count_nonzero(a & b)) / max(int(np.count_nonzero(a | b)), 1)
 
 
 def areas_swept(fields: Array, *, pixels: int = 384) -> Array:
