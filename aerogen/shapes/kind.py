@@ -1,5 +1,6 @@
 """What every kind of shape provides to the rest of aerogen."""
 
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol, Self
 
@@ -48,11 +49,18 @@ class Kind(Protocol):
         """Every measure that its shapes have, with its unit ("" for a ratio)."""
 
     @property
+    def default_limits(self) -> dict[str, float]:
+        """The least value of some measures, in a study that sets no limit of its own on them."""
+
+    @property
     def error_name(self) -> str:
         """What `fit_error` measures."""
 
     def for_arrays(self, shape: tuple[int, ...]) -> Self:
         """The kind that reads files into arrays of a model's shape."""
+
+    def measuring(self, names: Iterable[str]) -> Self:
+        """The kind whose shapes also have those of `names` that it measures only on request."""
 
     def configured(self, **settings: Any) -> Self:
         """The same kind with other settings. Raises `InputError` for one it does not have."""

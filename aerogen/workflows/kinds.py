@@ -5,12 +5,17 @@ from pathlib import Path
 
 from aerogen.errors import InputError, unknown
 from aerogen.files import PathLike
+from aerogen.shapes.aerofoil.kind import AerofoilKind
 from aerogen.shapes.aircraft import mesh
 from aerogen.shapes.aircraft.kind import AircraftKind
 from aerogen.shapes.image.kind import ImageKind
 from aerogen.shapes.kind import Kind
 
-KINDS: dict[str, Callable[[], Kind]] = {"aircraft": AircraftKind, "image": ImageKind}
+KINDS: dict[str, Callable[[], Kind]] = {
+    "aerofoil": AerofoilKind,
+    "aircraft": AircraftKind,
+    "image": ImageKind,
+}
 BUILT_IN = {"aircraft": "aircraft", "mnist": "image", "fashion-mnist": "image"}  # each set, and its kind
 
 _PICTURES_TO_A_MESH = 10  # more than textures and previews would explain

@@ -1,6 +1,7 @@
 """The aircraft kind: the files it reads, and the settings that give an outline its scale."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass, fields, replace
 from numbers import Real
 from pathlib import Path
@@ -61,10 +62,17 @@ class AircraftKind:
         return measures.units(to_scale=self.length is not None)
 
     @property
+    def default_limits(self) -> dict[str, float]:
+        return {}
+
+    @property
     def error_name(self) -> str:
         return "1 - IoU"
 
     def for_arrays(self, shape: tuple[int, ...]) -> Self:
+        return self
+
+    def measuring(self, names: Iterable[str]) -> Self:
         return self
 
     def configured(self, **settings: Any) -> Self:

@@ -1,5 +1,6 @@
 """The image kind: any grey or colour pictures."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
@@ -38,11 +39,18 @@ class ImageKind:
         return dict(measures.UNITS)
 
     @property
+    def default_limits(self) -> dict[str, float]:
+        return {}
+
+    @property
     def error_name(self) -> str:
         return "squared error per pixel"
 
     def for_arrays(self, shape: tuple[int, ...]) -> Self:
         return replace(self, shape=tuple(map(int, shape)))
+
+    def measuring(self, names: Iterable[str]) -> Self:
+        return self
 
     def configured(self, **settings: Any) -> Self:
         for name, value in settings.items():

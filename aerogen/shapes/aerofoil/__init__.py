@@ -1,0 +1,1 @@
+"""Aerofoils: sections read from coordinate files, smooth and uncrossed by construction."""

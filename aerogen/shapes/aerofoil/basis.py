@@ -1,0 +1,72 @@
+"""The splines that an aerofoil is made of, and the array that holds them. Stored models rely on both.
+
+A surface is y = camber ± half the thickness, each a spline in u = √x. Camber is even in u and thickness
+odd, so the surfaces meet in a round nose with continuous curvature. No basis function is negative between
+the edges, so thickness is positive wherever its coefficients are.
+"""
+
+import numpy as np
+from scipy.interpolate import BSpline
+
+from aerogen.shapes.kind import Array
+
+SIZE = 26
+SHAPE = (2, SIZE)  # camber, then half the thickness
+
+_DEGREE = 5
+_BREAKS = np.sin(1.35 * np.linspace(0, 1, SIZE - 1) ** 1.2) / np.sin(1.35)  # closest at the two edges
+_KNOTS = np.r_[[-1.0] * _DEGREE, -_BREAKS[:0:-1], _BREAKS, [1.0] * _DEGREE]
+_SPLINES = BSpline(_KNOTS, np.eye(2 * SIZE + 1), _DEGREE)
+_GAP_DECIMALS = 7  # beyond them is the rounding of float32
+
+
+def functions(roots: Array, derivative: int = 0) -> Array:
+    """(2, n, SIZE) the functions of camber and of half thickness at u, negative on the lower surface."""
+    values = _SPLINES(roots, derivative)
+    upper, lower = values[:, SIZE:], values[:, SIZE::-1]
+    return np.stack([(upper + lower)[:, :-1], (upper - lower)[:, 1:]])  # no camber at the trailing edge
+
+
+def spaced(count: int) -> Array:
+    """(count,) values of u from nose to tail, at which x has cosine spacing."""
+    return np.sin(np.linspace(0, np.pi / 2, count))
+
+
+def _orthonormalising() -> Array:
+    values = functions(spaced(401))
+    squares, axes = np.linalg.eigh(values.swapaxes(1, 2) @ values / values.shape[1])
+    return axes * np.sqrt(squares)[:, None] @ axes.swapaxes(1, 2)
+
+
+def _half_thickness(power: int) -> Array:
+    roots = spaced(101)
+    return np.linalg.lstsq(functions(roots)[1], roots**power / 2, rcond=None)[0]
+
+
+_TO_ARRAY = _orthonormalising()
+_FROM_ARRAY = np.linalg.inv(_TO_ARRAY)
+_OPENING = _half_thickness(3)  # x^1.5 thick: it opens the trailing edge, and leaves the nose alone
+LEAST = np.r_[(1e-3 * (_half_thickness(1) - _OPENING))[:-1], 0]  # of half the thickness
+
+
+def to_array(coefficients: Array) -> Array:
+    """The distance between two arrays is the r.m.s. difference in y, over cosine-spaced points."""
+    return np.asarray((_TO_ARRAY @ coefficients[..., None])[..., 0], dtype=np.float32)
+
+
+def coefficients_of(array: Array) -> Array:
+    """(2, SIZE) those of a valid section, from any finite array."""
+    coefficients = (_FROM_ARRAY @ array[..., None])[..., 0]
+    coefficients[1, -1] = round(2 * float(coefficients[1, -1]), _GAP_DECIMALS) / 2
+    np.maximum(coefficients[1], LEAST, out=coefficients[1])
+    return coefficients
+
+
+def with_gap(array: Array, gap: float) -> Array:
+    """The same section with another thickness at its trailing edge."""
+    coefficients = coefficients_of(array)
+    change = gap - 2 * coefficients[1, -1]
+    if abs(change) < 10**-_GAP_DECIMALS:
+        return array
+    coefficients[1] += change * _OPENING
+    return to_array(coefficients)

@@ -1,0 +1,106 @@
+"""The aerofoil kind."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from numbers import Real
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+
+from aerogen.errors import InputError, ShapeError
+from aerogen.files import PathLike
+from aerogen.shapes.aerofoil import basis, listing, measures
+from aerogen.shapes.aerofoil.contour import contour
+from aerogen.shapes.aerofoil.fitting import fitted
+from aerogen.shapes.aerofoil.section import FORMATS, Section
+from aerogen.shapes.kind import Array
+
+_WIDEST_GAP = 0.25  # beyond that of any flatback section
+
+
+@dataclass(frozen=True)
+class AerofoilKind:
+    trailing_edge_gap: float | None = None  # in chords; by default each section keeps its own
+    stations: tuple[str, ...] = ()  # names of further measures, such as `thickness_at_33`
+
+    def __post_init__(self) -> None:
+        gap = self.trailing_edge_gap
+        if gap is not None and not (isinstance(gap, Real) and 0 <= gap <= _WIDEST_GAP):
+            raise InputError(f"trailing_edge_gap is in chords, from 0 to {_WIDEST_GAP}, not {gap!r}.")
+
+    @property
+    def name(self) -> str:
+        return "aerofoil"
+
+    @property
+    def suffixes(self) -> tuple[str, ...]:
+        return listing.SUFFIXES
+
+    @property
+    def formats(self) -> tuple[str, ...]:
+        return FORMATS
+
+    @property
+    def units(self) -> dict[str, str]:
+        return measures.UNITS | dict.fromkeys(self.stations, "")
+
+    @property
+    def default_limits(self) -> dict[str, float]:
+        return {"thickness": 0.04, "rear_wedge": 0.03}
+
+    @property
+    def error_name(self) -> str:
+        return "r.m.s. distance in chords"
+
+    def for_arrays(self, shape: tuple[int, ...]) -> Self:
+        return self
+
+    def measuring(self, names: Iterable[str]) -> Self:
+        return replace(self, stations=measures.stations_among([*self.stations, *names]))
+
+    def configured(self, **settings: Any) -> Self:
+        for name, value in settings.items():
+            if name != "trailing_edge_gap" and value is not None:
+                raise InputError(f"{name} is not a setting of aerofoils, which have only trailing_edge_gap.")
+        return replace(self, trailing_edge_gap=settings.get("trailing_edge_gap", self.trailing_edge_gap))
+
+    def read(self, path: PathLike) -> Section:
+        try:
+            return self.from_array(fitted(contour(listing.listed_points(Path(path)))))
+        except ShapeError as error:
+            raise ShapeError(f"Cannot read {path} as an aerofoil: {error}") from None
+
+    def from_array(self, array: Array) -> Section:
+        """From a section's own array, or from (n, 2) coordinates."""
+        try:
+            values = np.array(array, dtype=float)
+        except (TypeError, ValueError) as error:
+            raise InputError(f"An aerofoil's array must hold numbers: {error}.") from error
+        if not np.isfinite(values).all():
+            raise InputError("An aerofoil's array must be finite, but this one holds NaN or infinity.")
+        values = values.astype(np.float32) if values.shape == basis.SHAPE else _from_coordinates(values)
+        if self.trailing_edge_gap is not None:
+            values = basis.with_gap(values, self.trailing_edge_gap)
+        values.flags.writeable = False  # its coefficients are cached
+        return Section(values, self.stations)
+
+    def tidied(self, array: Array) -> Array:
+        return array
+
+    def changes(self, arrays: Array) -> Array:
+        return self.fit_error(arrays[:-1], arrays[1:])
+
+    def fit_error(self, shapes: Array, reconstructions: Array) -> Array:
+        return np.linalg.norm(np.asarray(shapes, dtype=float) - reconstructions, axis=(1, 2))
+
+
+def _from_coordinates(points: Array) -> Array:
+    if points.ndim != 2 or points.shape[1] != 2 or not len(points):
+        raise InputError(
+            f"An aerofoil's array is (n, 2) coordinates or a section's own {basis.SHAPE}, not {points.shape}."
+        )
+    try:
+        return fitted(contour(points))
+    except ShapeError as error:
+        raise ShapeError(f"This array is not an aerofoil: {error}") from None

@@ -1,0 +1,89 @@
+"""The points that a coordinate file lists, whatever surrounds them."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+
+from aerogen.errors import InputError, ShapeError
+from aerogen.shapes.kind import Array
+
+SUFFIXES = (".dat", ".txt", ".csv", ".tsv", ".cor", ".xy")
+
+_NUMBER = re.compile(r"[-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?")
+_PLAIN = str.maketrans({"(": " ", ")": " ", '"': " ", "d": "e", "\N{MINUS SIGN}": "-"})
+_BLANK_ORDINATE = re.compile(r"\s*[\d.]+\s+\.{2,}\s*")  # as NACA's tables print one
+_FEWEST = 5  # points in a run: fewer are numbers in a title or a note
+_OTHER_CURVES = ("camber line", "chord line")  # which airfoiltools.com lists after the surface
+
+Run = list[tuple[int, list[float]]]  # the line number and the numbers of each row
+
+
+def listed_points(path: Path) -> Array:
+    """(n, 2) in the file's own order and units. Raises `ShapeError` with the cause."""
+    runs = _runs(_text(path).splitlines())
+    long = [index for index, run in enumerate(runs) if len(run) >= _FEWEST]
+    if not long:
+        raise ShapeError("it lists no coordinates. Each line should hold one point, as x and y.")
+    rows = [row for run in runs[long[0] : long[-1] + 1] for row in run]
+    return _without_counts(_plane(rows))
+
+
+def _text(path: Path) -> str:
+    try:
+        data = path.read_bytes()
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
+    wide = data.startswith((b"\xff\xfe", b"\xfe\xff"))
+    return data.decode("utf-16" if wide else "utf-8-sig", errors="replace")
+
+
+def _runs(lines: list[str]) -> list[Run]:
+    """Rows of numbers, parted wherever there are words."""
+    runs: list[Run] = [[]]
+    for number, line in enumerate(lines, start=1):
+        fields = _fields(line)
+        if len(fields) > 1 and all(map(_NUMBER.fullmatch, fields)):
+            runs[-1].append((number, [float(field) for field in fields]))
+        elif line.strip(' ",;').lower() in _OTHER_CURVES and any(runs):
+            break
+        elif fields and not _BLANK_ORDINATE.fullmatch(line):
+            runs.append([])
+    return runs
+
+
+def _fields(line: str) -> list[str]:
+    line = line.partition("#")[0].lower().translate(_PLAIN)
+    if "," not in line:
+        return line.replace(";", " ").split()
+    fields = [field.strip(",") for field in line.replace(";", " ").split() if field.strip(",")]
+    if len(fields) > 1 and "." not in line:
+        return [field.replace(",", ".") for field in fields]
+    return line.replace(",", " ").replace(";", " ").split()
+
+
+def _plane(rows: Run) -> Array:
+    """The two columns that vary: CAD adds a constant third, and a spreadsheet may number the rows."""
+    width = len(rows[len(rows) // 2][1])
+    usual = [index for index, (_, values) in enumerate(rows) if len(values) == width]
+    rows = rows[usual[0] : usual[-1] + 1]  # such as without MSES's four numbers for its domain
+    for number, values in rows:
+        if len(values) != width:
+            raise ShapeError(f"line {number} has {len(values)} numbers, where the others have {width}.")
+    table = np.array([values for _, values in rows])
+    if not np.isfinite(table).all():
+        raise ShapeError("it holds a number too large to be a coordinate.")
+    if width > 2:
+        steps = np.diff(table, axis=0)
+        table = table[:, (steps != 0).any(axis=0) & (steps != 1).any(axis=0)]
+    if table.shape[1] != 2:
+        raise ShapeError(f"{table.shape[1]} of its columns vary. List one flat section, as x and y.")
+    return table
+
+
+def _without_counts(points: Array) -> Array:
+    """Lednicer's form starts with the number of points on each surface."""
+    counts = points[0]
+    if counts.min() < 2 or (counts % 1).any():
+        return points
+    return points[1:] if counts.sum() == len(points) - 1 or counts.min() > points[1:, 1].max() * 4 else points

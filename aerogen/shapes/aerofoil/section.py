@@ -1,0 +1,83 @@
+"""One aerofoil, as a shape."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from aerogen.errors import InputError
+from aerogen.files import PathLike, publishing
+from aerogen.shapes.aerofoil import basis, measures
+from aerogen.shapes.kind import Array
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+FORMATS = ("dat", "csv", "png")
+
+_ROOTS = basis.spaced(101)
+_ROUND = np.r_[_ROOTS[:0:-1], -_ROOTS]  # u in Selig order
+_HEIGHTS = np.hstack(list(basis.functions(_ROUND)))
+
+
+@dataclass(frozen=True, eq=False)
+class Section:
+    values: Array  # float32 of `basis.SHAPE`
+    stations: tuple[str, ...] = ()  # names of further measures, such as `thickness_at_33`
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[np.float32]:
+        return np.array(self.values, dtype=dtype, copy=copy)
+
+    @property
+    def coordinates(self) -> Array:
+        """(201, 2) from the trailing edge over the top to the nose and back, with x from 0 to 1."""
+        return np.column_stack([_ROUND**2, _HEIGHTS @ self._coefficients.ravel()])
+
+    def surfaces(self, x: ArrayLike) -> Array:
+        """(2, n) y of the upper and of the lower surface, at x from 0 to 1."""
+        stations = np.atleast_1d(np.asarray(x, dtype=float))
+        if not ((stations >= 0) & (stations <= 1)).all():
+            raise InputError("Stations are in chords, from 0 to 1.")
+        camber, half = (basis.functions(np.sqrt(stations)) @ self._coefficients[..., None])[..., 0]
+        return np.array([camber + half, camber - half])
+
+    def measures(self) -> dict[str, float]:
+        return measures.measures(self._coefficients, self.stations)
+
+    def save(self, path: PathLike) -> None:
+        suffix = Path(path).suffix.lower()
+        if suffix[1:] not in FORMATS:
+            raise InputError(f"Cannot write {path}: an aerofoil is saved as .{', .'.join(FORMATS)}.")
+        with publishing(Path(path)) as draft:
+            if suffix == ".png":
+                self._save_picture(draft)
+            else:
+                # The title starts with a word, or XFOIL would take that of 000.dat for a point.
+                title = f"aerogen {' '.join(Path(path).stem.split())}" if suffix == ".dat" else "x,y"
+                row = "%11.9f %12.9f" if suffix == ".dat" else "%.9f,%.9f"
+                points = self.coordinates.round(9) + 0.0  # no minus zero
+                np.savetxt(draft, points, row, header=title, comments="", encoding="utf-8")
+
+    def draw(self, axes: "Axes", *, colour: str = "#1f2933", filled: bool = True) -> None:
+        x, y = self.coordinates.T
+        if filled:
+            axes.fill(x, y, color=colour, linewidth=0.3)
+        else:
+            axes.plot(np.r_[x, x[0]], np.r_[y, y[0]], color=colour, linewidth=0.8)
+        axes.set_aspect("equal")
+
+    @cached_property
+    def _coefficients(self) -> Array:
+        return basis.coefficients_of(self.values)
+
+    def _save_picture(self, path: Path) -> None:
+        from matplotlib.figure import Figure
+
+        figure = Figure(figsize=(8, 3))
+        axes = figure.add_axes((0, 0, 1, 1))
+        axes.set_axis_off()
+        self.draw(axes)
+        figure.savefig(path, dpi=120)
