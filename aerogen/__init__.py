@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from aerogen.errors import AerogenError, EvaluationError, InputError, ShapeError
+from aerogen.errors import AerogenError, EvaluationError, InputError, ShapeError, SolverError
 
 if TYPE_CHECKING:
     from aerogen.space.design_space import DesignSpace
@@ -21,6 +21,7 @@ __all__ = [
     "EvaluationError",
     "InputError",
     "ShapeError",
+    "SolverError",
     "Study",
     "analyse",
     "init",

@@ -20,6 +20,10 @@ class EvaluationError(AerogenError):
     """A design that a solver could not evaluate. A study records it as a failed trial."""
 
 
+class SolverError(InputError):
+    """A solver that is missing or broken. It is no design's fault, so a study stops and records nothing."""
+
+
 def unknown(what: str, name: str, known: Iterable[str]) -> InputError:
     """The error for a name that is not one of `known`, with the nearest that is."""
     names = sorted(known)

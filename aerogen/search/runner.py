@@ -12,7 +12,7 @@ from typing import Any, SupportsFloat
 
 from filelock import Timeout
 
-from aerogen.errors import AerogenError, EvaluationError, InputError
+from aerogen.errors import AerogenError, EvaluationError, InputError, SolverError
 from aerogen.search.folder import lock
 from aerogen.search.obstacles import NoCandidateError
 from aerogen.search.study import Search
@@ -49,6 +49,8 @@ def evaluate(function: Function, trial: Trial) -> Outcome:
     """Run in the worker, which publishes its own outcome, so that it outlives a kill of the main process."""
     try:
         outcome = outcome_of(function(trial), trial.needed)
+    except SolverError:
+        raise
     except AerogenError as error:
         outcome = {"failed": str(error)}
     except Exception as error:

@@ -4,10 +4,16 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from aerogen.errors import InputError, unknown
+from aerogen.evaluators.aerofoil.neural import NeuralFoilEvaluator
+from aerogen.evaluators.aerofoil.xfoil import XfoilEvaluator
 from aerogen.evaluators.aircraft.evaluator import AircraftEvaluator
 from aerogen.evaluators.evaluator import Evaluator
 
-SOLVERS: dict[str, Callable[..., Evaluator]] = {"aircraft": AircraftEvaluator}
+SOLVERS: dict[str, Callable[..., Evaluator]] = {
+    "aircraft": AircraftEvaluator,
+    "neuralfoil": NeuralFoilEvaluator,
+    "xfoil": XfoilEvaluator,
+}
 
 
 def evaluator_from(table: Mapping[str, Any]) -> Evaluator:

@@ -1,0 +1,1 @@
+"""Section aerodynamics by NeuralFoil and XFOIL."""

@@ -1,0 +1,50 @@
+"""The 18 numbers that NeuralFoil sees of a section (Kulfan, Journal of Aircraft 45, 2008).
+
+They are AeroSandbox's least-squares fit, factorised once for sections that share their stations. A 19th is
+the height of the nose: the fit needs it on the axis, so it counts as incidence.
+"""
+
+from functools import lru_cache
+from math import comb
+
+import numpy as np
+
+from aerogen.shapes.kind import Array
+
+SIDE = 8  # weights to a surface
+UPPER, LOWER, NOSE, GAP, INCIDENCE = slice(0, SIDE), slice(SIDE, 2 * SIDE), 16, 17, 18
+
+
+def fit(coordinates: Array) -> tuple[Array, float]:
+    """The (19,) weights, and the fit's largest miss in chords."""
+    x, y = np.asarray(coordinates, dtype=float).T
+    nose = y[x.argmin()]
+    y = y - nose * (1 - x)
+    basis, blunt, sharp = _factorised(x.tobytes())
+    weights = blunt @ y
+    if weights[GAP] < 0:
+        weights = np.append(sharp @ y, 0.0)
+    return np.append(weights, nose), float(np.abs(basis @ weights - y).max())
+
+
+def zero_lift_angle_deg(weights: Array) -> Array:
+    """(n,) by thin-aerofoil theory, for (n, 19) weights."""
+    theta = (np.arange(24) + 0.5) * np.pi / 24
+    x = (1 - np.cos(theta)) / 2
+    mean_line = (_basis(x, np.full(len(x), True)) + _basis(x, np.full(len(x), False))) / 2
+    camber = weights[:, :INCIDENCE] @ mean_line.T
+    return -np.degrees(np.mean(camber / (1 - x), axis=1) + weights[:, INCIDENCE])
+
+
+@lru_cache(maxsize=16)
+def _factorised(stations: bytes) -> tuple[Array, Array, Array]:
+    x = np.frombuffer(stations)
+    basis = _basis(np.clip(x, 0, 1), np.arange(len(x)) <= x.argmin())
+    return basis, np.linalg.pinv(basis), np.linalg.pinv(basis[:, :-1])
+
+
+def _basis(x: Array, upper: Array) -> Array:
+    """(points, 18) the height that each weight gives."""
+    x, upper, order = x[:, None], upper[:, None], np.arange(SIDE)
+    modes = np.array([comb(SIDE - 1, k) for k in order]) * x ** (order + 0.5) * (1 - x) ** (SIDE - order)
+    return np.hstack([modes * upper, modes * ~upper, x * (1 - x) ** (SIDE + 0.5), x * (upper - 0.5)])
