@@ -63,9 +63,10 @@ class Side:
 
     @cached_property
     def shown(self) -> Tensor:
-        """The first of each class, and others to make up the number."""
-        firsts = [] if self.labels is None else np.unique(self.labels, return_index=True)[1].tolist()
-        return self.shapes[list(dict.fromkeys([*firsts, *self.rows(_SHOWN).tolist()]))[:_SHOWN]]
+        """One of each class, and others to make up the number."""
+        rows = self.rows(len(self.shapes))
+        firsts = rows[:0] if self.labels is None else rows[np.unique(self.labels[rows], return_index=True)[1]]
+        return self.shapes[list(dict.fromkeys(np.r_[firsts, rows].tolist()))[:_SHOWN]]
 
 
 @dataclass(frozen=True, eq=False)

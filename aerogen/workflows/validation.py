@@ -30,6 +30,7 @@ from aerogen.workflows.validation_runs import Runner
 
 T = TypeVar("T")
 DEFAULT_METHODS = ("sa-einfovae", "vtae", "vae", "pca")
+_KINDS = ("image", "aircraft")
 _OPPOSITES = {"mnist": "fashion-mnist", "fashion-mnist": "mnist"}
 _PER_RUN = {"method": "methods", "seed": "seeds", "corruption": "experiments"}
 
@@ -108,7 +109,13 @@ def _methods(names: list[str]) -> list[str]:
 
 
 def _collected(data: PathLike | Collection, kind: str | None, narrator: Narrator) -> Collection:
-    return data if isinstance(data, Collection) else collect(data, kind_for(data, kind), narrator)
+    shapes = data if isinstance(data, Collection) else collect(data, kind_for(data, kind), narrator)
+    if shapes.kind not in _KINDS:
+        raise InputError(
+            f"validate judges shapes as pictures, which {shapes.kind} shapes are not. To compare methods on "
+            "them, train each and compare the fit errors."
+        )
+    return shapes
 
 
 def _outliers(data: PathLike | Collection, shapes: Collection, narrator: Narrator) -> Collection:

@@ -172,6 +172,7 @@ def test_one_failure_leaves_the_rest_reported(tmp_path, trainings):
         ({"fitness": "best"}, "Unknown fitness"),
         ({"seeds": -1}, "seed must be"),
         ({"method": "vae"}, "takes methods, not method"),
+        ({"data": replace(bars(), kind="aerofoil")}, "judges shapes as pictures"),
         ({"data": bars(6)}, "at least 4 shapes"),
     ],
 )

@@ -7,11 +7,11 @@ from aerogen.views.validation.tables import Column
 
 ERROR = Column("error", "Error", "held-out shapes", "lower")
 FRECHET = Column("density_frechet", "Fréchet distance", "samples", "lower")
-MIG = Column("mig", "MIG", "known factors", "higher", "score")
+_MIG = Column("mig", "MIG", "known factors", "higher", "score")
 _PARAMETERS = Column("parameters", "Parameters", form="count")
 _SECONDS = Column("seconds", "Training", "seconds")
 _ACTIVE = Column("active_latents", "Active latents", form="count")
-_MOST_CLASSES = 20
+_MOST_CLASSES, _CLASSES_ACROSS = 20, 10
 
 WAYS = {
     "linear": "Straight line",
@@ -34,7 +34,7 @@ def _quality(source: str) -> list[Column]:
 
 def columns(manifest: Manifest) -> dict[str, list[Column]]:
     return {
-        "choice": [ERROR, *_quality("density"), MIG, _PARAMETERS, _SECONDS],
+        "choice": [ERROR, *_quality("density"), _MIG, _PARAMETERS, _SECONDS],
         "cost": [
             _PARAMETERS,
             _SECONDS,
@@ -48,16 +48,12 @@ def columns(manifest: Manifest) -> dict[str, list[Column]]:
             Column("one_each_p95", "One of each class", "95th percentile"),
             _ACTIVE,
         ],
-        "classes": [
-            Column(f"error_class_{name}", name, better="lower", ranged=False)
-            for name in manifest.classes[:_MOST_CLASSES]
-        ],
         "density": _quality("density"),
         "prior": _quality("prior"),
         "latents": [
             Column("paper_disentanglement", "Emm and Zhang's score", "per cent", "higher"),
             _ACTIVE,
-            MIG,
+            _MIG,
             Column("best_latent_share", "Best latent", "share of a factor explained", "higher", "share"),
         ],
         "likelihood": [Column("bits_per_dimension", "Bits per dimension", "", "lower", "score")],
@@ -75,3 +71,11 @@ def columns(manifest: Manifest) -> dict[str, list[Column]]:
         "lengths": [Column(f"path_length_{way}", title, form="score") for way, title in WAYS.items()],
         "unevenness": [Column(f"path_unevenness_{way}", title, form="share") for way, title in WAYS.items()],
     }
+
+
+def class_columns(manifest: Manifest) -> list[list[Column]]:
+    """For one table, or for two if one would be too wide."""
+    names = manifest.classes[:_MOST_CLASSES]
+    each = [Column(f"error_class_{name}", name, better="lower", ranged=False) for name in names]
+    half = len(each) if len(each) <= _CLASSES_ACROSS else -(-len(each) // 2)
+    return [some for some in (each[:half], each[half:]) if some]

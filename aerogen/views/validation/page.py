@@ -7,7 +7,7 @@ from aerogen.validation.results import Results
 from aerogen.validation.score import REAL
 from aerogen.views import pages
 from aerogen.views.validation import charts, summary
-from aerogen.views.validation.columns import columns
+from aerogen.views.validation.columns import class_columns, columns
 from aerogen.views.validation.pictures import mosaic
 from aerogen.views.validation.tables import Column, cell, table
 
@@ -28,6 +28,7 @@ def write_page(results: Results, path: Path) -> None:
         leaders=summary.leaders(results),
         caveats=summary.caveats(results),
         tables={name: table(results, each, by="error" * (name == "choice")) for name, each in named.items()},
+        classes=[table(results, each) for each in class_columns(manifest)],
         findings=verdicts.findings(results),
         claimed=lambda name, spread: cell(by_name.get(name, Column(name, "")), spread),
         not_run=[

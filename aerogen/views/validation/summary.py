@@ -2,17 +2,16 @@
 
 from aerogen.validation.results import Results
 from aerogen.validation.verdicts import CLOSE, verdict
-from aerogen.views.validation.columns import ERROR, FRECHET, MIG
+from aerogen.views.validation.columns import ERROR, FRECHET
 from aerogen.views.validation.tables import Column, leader
 from aerogen.views.wording import listed
 
 _MERITS = {
     ERROR: "rebuilds unseen shapes best, with an error of",
     FRECHET: "draws the samples most like the data, at a Fréchet distance of",
-    MIG: "best gives each known factor a latent of its own, with a MIG of",
 }
 _FEW_SHAPES = 500
-_UNEQUAL = 1.25
+_OVERRUN = 1.25
 
 
 def leaders(results: Results) -> list[str]:
@@ -42,7 +41,8 @@ def caveats(results: Results) -> list[str]:
             "Each method has its own default reconstruction term, listed under Training. To compare the rest "
             "of their losses alone, set --reconstruction."
         )
-    times = [spread.mean for spread in results.spreads("seconds").values()]
-    if manifest.settings["seconds"] and times and max(times) > _UNEQUAL * min(times):
-        found.append("The training times are not equal, though --seconds asked for that. Allow more seconds.")
+    allowed = manifest.settings["seconds"]
+    times = results.spreads("seconds") if allowed else {}
+    if late := [str(each) for each in times if times[each].high > _OVERRUN * allowed]:
+        found.append(f"The times are not equal: {listed(late)} needed more than {allowed:g} s. Allow more.")
     return found
