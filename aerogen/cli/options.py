@@ -8,7 +8,7 @@ from typer import Argument, Option
 Model = Annotated[Path, Argument(metavar="MODEL.h5", help="A trained design space.")]
 Data = Annotated[
     str,
-    Argument(help="A folder; an HDF5, IDX, NPY or NPZ file; or the set aircraft, mnist or fashion-mnist."),
+    Argument(help="A folder; an HDF5, IDX, NPY or NPZ file; or aerofoils, aircraft, mnist, fashion-mnist."),
 ]
 StudyFile = Annotated[Path, Argument(metavar="STUDY.toml", help="The study file.")]
 StudyFolder = Annotated[Path, Argument(metavar="DIR", help="The study's folder.")]
@@ -24,7 +24,7 @@ Seed = Annotated[int, Option(min=0, help="Seed of the random numbers.")]
 Json = Annotated[bool, Option("--json", help="Print one JSON document.")]
 Formats = Annotated[
     list[str] | None,
-    Option("--format", help="A file to write for each shape: png, stl or json. Repeat for more."),
+    Option("--format", help="A file to write for each shape: dat, csv, png, stl or json. Repeat for more."),
 ]
 Length = Annotated[float | None, Option(help="The fuselage's length in metres, which sets the scale.")]
 Nose = Annotated[

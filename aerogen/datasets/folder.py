@@ -75,12 +75,13 @@ def read_folder(folder: Path, kind: Kind, *, size: int | None = None, track: Tra
         raise InputError(f"{folder} holds no {kind.name}: no file ends in {', '.join(kind.suffixes)}.")
     notes: tuple[str, ...] = ()
     deep = True
+    precision = np.float32 if kind.name == "aerofoil" else np.float16  # whose rounding would add drag
     if isinstance(kind, ImageKind):
         kind, deep, notes = _framed(kind, paths, size)
 
     def read(path: Path) -> Array:
         array = np.asarray(kind.read(path))[None]
-        return array.astype(np.float16) if deep else as_bytes(array)
+        return array.astype(precision) if deep else as_bytes(array)
 
     listed, warnings = entries(folder, paths)
     kept, arrays, skipped = read_entries(folder, listed, read, track=track)

@@ -9,6 +9,7 @@ import h5py
 import torch
 
 from aerogen import hdf5
+from aerogen.models.corrected_modes import CorrectedModes
 from aerogen.models.network import Network
 from aerogen.models.pca import PrincipalComponents
 from aerogen.models.pictures import PictureNetwork
@@ -21,6 +22,7 @@ from aerogen.space.density import Density
 VERSION = 1
 _DENSITY_PARTS = ("weights", "means", "covariances", "floor")
 _NETWORKS: dict[str, type[Network]] = {
+    "corrected-modes": CorrectedModes,
     "pca": PrincipalComponents,
     "picture": PictureNetwork,
     "posed-pictures": PosedPictures,

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from aerogen.errors import ShapeError
 from aerogen.files import PathLike
-from aerogen.workflows.kinds import kind_named
+from aerogen.workflows.kinds import kind_of_design
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ def analyse(
 
     `length` is the fuselage's in metres, and defaults to the study's.
     """
-    kind, judge = kind_named("aircraft").configured(length=length, nose=nose, up=up), None
+    kind, judge = kind_of_design(file).configured(length=length, nose=nose, up=up), None
     if study is not None:
         from aerogen.workflows.judge import Judge
 

@@ -5,6 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from aerogen.datasets import array_files, collection
+from aerogen.datasets.aerofoils import built_in_aerofoils
 from aerogen.datasets.collection import Collection
 from aerogen.datasets.conversion import as_images
 from aerogen.datasets.downloads import DOWNLOADS, downloaded
@@ -92,6 +93,8 @@ def _built_in(name: str, narrator: Narrator, size: int | None) -> Collection:
     say_if_hidden(name, narrator)
     if name in DOWNLOADS:
         return read_stacks(Path(name), array_files.arrays_of(downloaded(name, say=narrator.say)), size=size)
+    if name == "aerofoils":
+        return built_in_aerofoils()
     narrator.say(f"Generating a fleet of {FLEET_SIZE} aircraft.")
     return generated_fleet(FLEET_SIZE)
 

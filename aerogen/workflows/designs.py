@@ -65,7 +65,8 @@ def decode(space: DesignSpace, table: Path, folder: Path, *, formats: Sequence[s
 def checked_suffixes(space: DesignSpace, folder: Path, formats: Sequence[str]) -> list[str]:
     """Checked, with the folder, before any work is done."""
     new_folder(folder)
-    suffixes = [name.lower().lstrip(".") for name in formats or ["png"]]
+    default = "dat" if "dat" in space.kind.formats else "png"
+    suffixes = [name.lower().lstrip(".") for name in formats or [default]]
     for suffix in suffixes:
         if suffix not in space.kind.formats:
             raise unknown("format", suffix, space.kind.formats)

@@ -1,6 +1,7 @@
 """Finding a kind of shape by its name, or from the data."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 from aerogen.errors import InputError, unknown
@@ -16,15 +17,22 @@ KINDS: dict[str, Callable[[], Kind]] = {
     "aircraft": AircraftKind,
     "image": ImageKind,
 }
-BUILT_IN = {"aircraft": "aircraft", "mnist": "image", "fashion-mnist": "image"}  # each set, and its kind
+# Each set, and its kind.
+BUILT_IN = {"aerofoils": "aerofoil", "aircraft": "aircraft", "mnist": "image", "fashion-mnist": "image"}
 
 _PICTURES_TO_A_MESH = 10  # more than textures and previews would explain
+_LISTINGS_TRIED = 10
 
 
 def kind_named(name: str) -> Kind:
     if name not in KINDS:
         raise unknown("kind", name, KINDS)
     return KINDS[name]()
+
+
+def kind_of_design(file: PathLike) -> Kind:
+    """Coordinates are an aerofoil's, and any other design is an aircraft."""
+    return AerofoilKind() if Path(file).suffix.lower() in AerofoilKind().suffixes else AircraftKind()
 
 
 def is_built_in(data: PathLike) -> bool:
@@ -66,4 +74,21 @@ def _kind_in_folder(folder: Path) -> str:
             f"{folder} holds both pictures ({pictures}) and meshes ({meshes}). Add --kind image to learn the "
             "pictures alone, or --kind aircraft to read them all as aircraft."
         )
+    if not meshes and _holds_sections(files, pictures):
+        return "aerofoil"
     return "image" if not meshes and (pictures or any(map(holds_arrays, files))) else "aircraft"
+
+
+def _holds_sections(files: list[Path], pictures: int) -> bool:
+    """Text and tables are often notes or labels, so they count only if they hold a section."""
+    kind = AerofoilKind()
+    listings = [file for file in files if file.suffix.lower() in kind.suffixes]
+    if pictures > _PICTURES_TO_A_MESH * len(listings):
+        return False
+    if any(file.suffix.lower() == ".dat" for file in listings):
+        return True
+    for file in listings[:_LISTINGS_TRIED]:
+        with suppress(InputError):
+            kind.read(file)
+            return True
+    return False

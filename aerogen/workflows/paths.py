@@ -18,7 +18,7 @@ from aerogen.workflows.designs import Row, checked_suffixes, write_designs
 from aerogen.workflows.judge import Judge
 
 _ANIMATED_STEPS = 33
-_FORMATS = ("png", "stl")  # written by default, by the kinds that have them
+_FORMATS = {"aircraft": ("png", "stl")}  # written by default, where that is more than a sample gets
 
 
 def interpolate(
@@ -36,9 +36,7 @@ def interpolate(
 ) -> dict[str, Any]:
     """`ends` are files or names from the training set. `nose` and `up` are given for both, or for each."""
     checked(path)
-    suffixes = checked_suffixes(
-        space, folder, formats or [each for each in _FORMATS if each in space.kind.formats]
-    )
+    suffixes = checked_suffixes(space, folder, formats or _FORMATS.get(space.kind.name, ()))
     judge = None if study is None else Judge.read(study, space.kind, length=length)
     space = space.configured(length=length) if judge is None else replace(space, kind=judge.kind)
     sources = [

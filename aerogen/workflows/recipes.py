@@ -11,6 +11,7 @@ import numpy as np
 from aerogen.datasets import filling
 from aerogen.errors import InputError
 from aerogen.models.convolution import channel_plan
+from aerogen.models.corrected_modes import CorrectedModes
 from aerogen.models.network import Network
 from aerogen.models.pca import PrincipalComponents
 from aerogen.models.pictures import PictureNetwork
@@ -39,19 +40,20 @@ class Recipe:
     latent: int
     schedule: Schedule
     fitness: str = "paper"
+    linear: Callable[..., Network] = PrincipalComponents  # the pca method's network, which is never trained
     filled_out: Callable[[Array, np.random.Generator], tuple[Array, str]] = lambda arrays, rng: (arrays, "")
     relatives: Callable[[Array, np.random.Generator], Array] = lambda arrays, rng: arrays[:0]
 
 
 def recipe_for(kind: str, shape: tuple[int, ...], options: TrainingOptions) -> Recipe:
     """`shape` is that of the whole collection."""
-    recipe = {"aircraft": _aircraft, "image": _image}[kind](shape, options)
+    recipe = {"aerofoil": _aerofoil, "aircraft": _aircraft, "image": _image}[kind](shape, options)
     if options.preset == "paper":
         recipe = replace(
             recipe, schedule=_VTAE_PAPER if options.method == "vtae" else _PAPER, fitness="paper"
         )
     if options.method == "pca":
-        recipe = replace(recipe, network=PrincipalComponents)
+        recipe = replace(recipe, network=recipe.linear)
     chosen = {name: value for name in _SCHEDULE_OPTIONS if (value := getattr(options, name)) is not None}
     return replace(
         recipe,
@@ -61,10 +63,25 @@ def recipe_for(kind: str, shape: tuple[int, ...], options: TrainingOptions) -> R
     )
 
 
-def _aircraft(shape: tuple[int, ...], options: TrainingOptions) -> Recipe:
+def _refuse_picture_options(options: TrainingOptions, shapes: str) -> None:
     for name in _PICTURE_OPTIONS:
         if getattr(options, name) is not None:
-            raise InputError(f"{name} is an option for the image kind. Aircraft have a network of their own.")
+            raise InputError(f"{name} is an option for the image kind. {shapes} have a network of their own.")
+
+
+def _aerofoil(shape: tuple[int, ...], options: TrainingOptions) -> Recipe:
+    if options.method == "vtae":
+        raise InputError(
+            "vtae learns the pose of a picture, which an aerofoil does not have. Use sa-einfovae (the default), "
+            "any other VAE, or pca."
+        )
+    _refuse_picture_options(options, "Aerofoils")
+    schedule = Schedule(epochs=200, batch=128, learning_rate=5e-3)
+    return Recipe(CorrectedModes, latent=12, schedule=schedule, linear=CorrectedModes)
+
+
+def _aircraft(shape: tuple[int, ...], options: TrainingOptions) -> Recipe:
+    _refuse_picture_options(options, "Aircraft")
     return Recipe(
         PosedTemplate if options.method == "vtae" else WarpedTemplate,
         latent=16,

@@ -38,15 +38,18 @@ def _orthonormalising() -> Array:
     return axes * np.sqrt(squares)[:, None] @ axes.swapaxes(1, 2)
 
 
-def _half_thickness(power: int) -> Array:
+def _polynomial(row: int, *factors: float) -> Array:
+    """The coefficients of camber or half thickness that give a polynomial in u, lowest power first."""
     roots = spaced(101)
-    return np.linalg.lstsq(functions(roots)[1], roots**power / 2, rcond=None)[0]
+    return np.linalg.lstsq(functions(roots)[row], np.polyval(factors[::-1], roots), rcond=None)[0]
 
 
 _TO_ARRAY = _orthonormalising()
 _FROM_ARRAY = np.linalg.inv(_TO_ARRAY)
-_OPENING = _half_thickness(3)  # x^1.5 thick: it opens the trailing edge, and leaves the nose alone
-LEAST = np.r_[(1e-3 * (_half_thickness(1) - _OPENING))[:-1], 0]  # of half the thickness
+_OPENING = _polynomial(1, 0, 0, 0, 0.5)  # x^1.5 thick: it opens the trailing edge, and leaves the nose alone
+_RAMP = _polynomial(0, 1, 0, -1)  # 1 - x
+_NOSE_HEIGHT = functions(np.zeros(1))[0, 0]
+LEAST = np.r_[_polynomial(1, 0, 5e-4, 0, -5e-4)[:-1], 0]  # of half the thickness
 
 
 def to_array(coefficients: Array) -> Array:
@@ -69,4 +72,11 @@ def with_gap(array: Array, gap: float) -> Array:
     if abs(change) < 10**-_GAP_DECIMALS:
         return array
     coefficients[1] += change * _OPENING
+    return to_array(coefficients)
+
+
+def levelled(array: Array) -> Array:
+    """The same section, sheared so that its nose is at y = 0."""
+    coefficients = coefficients_of(array)
+    coefficients[0] -= _NOSE_HEIGHT @ coefficients[0] * _RAMP
     return to_array(coefficients)

@@ -37,15 +37,19 @@ def _in_one_loop(points: Array) -> Array:
     if len(jumps) == 1 and _FEWEST <= (split := jumps[0] + 1) <= len(x) - _FEWEST:
         first, second = points[:split], points[split:]
         points = np.vstack([first[::-1], second] if steps[jumps[0]] < 0 else [first, second[::-1]])
-    x = points[:, 0]
-    sweeps = np.abs(np.diff(x)).sum() / max(np.ptp(x), np.ptp(points[:, 1]))
-    apart = np.linalg.norm(points[:-_FEWEST] - points[0], axis=1)
-    if sweeps > 2.2 or (apart[2 * _FEWEST :] < 0.01 * apart.max())[: -len(points) // 4].any():
-        raise ShapeError(
-            "its points go round more than once, as for a wing with a flap or a slat. List one element, "
-            "in order round its outline."
-        )
+    _check_one_loop(points)
     return _from_trailing_edge(points)
+
+
+def _check_one_loop(points: Array) -> None:
+    offsets = points - points[0]
+    turn = int(np.linalg.norm(offsets, axis=1).argmax())
+    along = offsets @ offsets[turn] / (offsets[turn] @ offsets[turn])
+    if any((np.maximum.accumulate(leg) - leg).max() > 0.03 for leg in (along[: turn + 1], -along[turn:])):
+        raise ShapeError(
+            "its points turn back more than once, as for two elements such as a wing and its flap. List one "
+            "element, in order from the trailing edge round to it again."
+        )
 
 
 def _from_trailing_edge(points: Array) -> Array:
