@@ -12,6 +12,9 @@ from torch import Tensor, nn
 class Network(nn.Module, ABC):
     """An encoder and a decoder. `type(network)(**network.settings)` builds another like it."""
 
+    # How strongly a geodesic seeks the densest of the data. At 0 it only keeps within them.
+    attraction = 0.0
+
     def __init__(self, **settings: Any) -> None:
         super().__init__()
         self.settings = settings

@@ -1,7 +1,8 @@
 """Networks for pictures in [0, 1]: dense, convolutional, or a convolutional encoder with a dense decoder."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import cast
 
 import torch
 from torch import Tensor, nn
@@ -13,6 +14,8 @@ from aerogen.models.network import Network, keep_signal, narrow_posterior, perce
 
 class PictureNetwork(Network):
     """`widths` are the dense layers next to the latents. A side with no channels has no convolutions."""
+
+    attraction = 1.35  # a picture is sharp only where many like it were seen
 
     def __init__(
         self,
@@ -66,6 +69,10 @@ class PictureNetwork(Network):
 
     def logits(self, latents: Tensor) -> Tensor:
         return self.decoder(latents) + self.background
+
+    def metric_map(self) -> Callable[[Tensor], Tensor]:
+        """Length is measured on the dense layers' features: on pixels, it is cheaper to fade than to move."""
+        return cast(nn.Sequential, self.decoder[0])[: 2 * len(self.settings["widths"])]
 
     def training_error(self, latents: Tensor, shapes: Tensor, generator: torch.Generator) -> Tensor:
         if self.settings["reconstruction"] == "squared":

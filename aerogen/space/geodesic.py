@@ -21,8 +21,9 @@ from aerogen.space.geometry import SHARES, Geometry, straight_lines
 _SEGMENTS = 24
 _WAVES = 12
 _PROBES = 2  # of the density in each segment, so that a path cannot stride over a gap in the data
-_PENALTY = 1.0
-_MARGIN = 0.7  # above the density's floor, in standard deviations of a Gaussian's log density
+_PENALTY = 30.0
+_MARGIN = 0.7  # height above the density's floor at which the penalty starts: it turns a path only gradually
+_SUMMIT = 6.0  # height past which density attracts no more, or a few duplicates would draw every path
 _DAMPING = 0.1  # of the mean metric, so that a latent which changes nothing is not stepped without limit
 _TOLERANCE = 1e-3
 _EVALUATIONS = 400
@@ -68,10 +69,13 @@ class Geodesics:
         return guesses + unknowns.reshape(guesses.shape) @ scales, converged
 
     def toll(self, latents: Tensor) -> Tensor:
-        """What squared length is multiplied by: 1 within the data, and more the further outside them."""
-        level = self.density.floor + _MARGIN * (latents.shape[-1] / 2) ** 0.5
-        shortfall = (level - self.density.log_tensor(latents)).relu()
-        return 1 + _PENALTY * shortfall.square() / (1 + shortfall)
+        """What squared length is multiplied by: more the further outside the data, and at most 1 within."""
+        # In standard deviations of a Gaussian's log density, which mean the same for any number of latents.
+        height = (self.density.log_tensor(latents) - self.density.floor) / (latents.shape[-1] / 2) ** 0.5
+        shortfall = (_MARGIN - height).relu()
+        discount = torch.exp(-self.geometry.network.attraction * height.clamp(0, _SUMMIT))
+        # The square turns linear, so that a deep void does not swamp the length.
+        return (1 + _PENALTY * shortfall.square() / (_MARGIN + shortfall)) * discount
 
     def _scale(self, points: Array) -> Array:
         """(l, l) from unknowns to latents, such that a unit step in any direction is as long as the path."""

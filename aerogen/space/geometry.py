@@ -9,16 +9,25 @@ from aerogen.shapes.kind import Array
 
 NUDGE = 0.01  # of a latent, in central differences: in single precision a smaller one gives only noise
 SHARES = np.linspace(0, 1, 129)  # at which a finished path is held
+_MOST_PATHS, _MOST_COORDINATES = 64, 2**14
 
 
 class Geometry:
-    def __init__(self, network: Network) -> None:
-        self.network = network
-        self.metric_map = network.metric_map()
+    """With `decoded`, length is measured on the decoded arrays, whatever the network would choose."""
 
-    def __reduce__(self) -> tuple[type, tuple[Network]]:
+    def __init__(self, network: Network, decoded: bool = False) -> None:
+        self.network, self.decoded = network, decoded
+        self.metric_map = Network.metric_map(network) if decoded else network.metric_map()
+
+    def __reduce__(self) -> tuple[type, tuple[Network, bool]]:
         """A design space is sent to other processes, and a closure cannot be."""
-        return Geometry, (self.network,)
+        return Geometry, (self.network, self.decoded)
+
+    def batches(self, paths: int) -> list[slice]:
+        """Groups of paths that are small enough to differentiate together."""
+        width = self.coordinates(self.tensor(np.zeros((1, self.network.latent)))).numel()
+        size = int(np.clip(_MOST_COORDINATES // width, 1, _MOST_PATHS))
+        return [slice(first, first + size) for first in range(0, paths, size)]
 
     def tensor(self, values: Array) -> Tensor:
         return torch.tensor(values, dtype=torch.float32, device=self.network.device)
@@ -32,6 +41,10 @@ class Geometry:
     def steps(self, points: Array) -> Array:
         """(n - 1,) lengths between (n, l) points."""
         return _array(self.coordinates(self.tensor(points)).diff(dim=0).norm(dim=1))
+
+    def speeds(self, paths: Array) -> Array:
+        """(b, n - 1) length per unit of the parameter, along (b, n, l) points at `SHARES`."""
+        return np.array([self.steps(points) for points in paths]) / np.diff(SHARES)
 
     def metric(self, latent: Array) -> Array:
         """(l, l) JᵀJ at one latent. By differences, since resampling has no forward derivative in torch."""

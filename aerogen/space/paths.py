@@ -10,11 +10,10 @@ from aerogen.errors import InputError, unknown
 from aerogen.shapes.kind import Array
 from aerogen.space.cubic import Cubic
 from aerogen.space.geodesic import Geodesics
-from aerogen.space.geometry import SHARES, straight_lines
+from aerogen.space.geometry import SHARES, Geometry, straight_lines
 
 PATHS = ("geodesic", "cubic", "linear")
 Way = str | Cubic  # one of those, or a cubic with other weights
-_BATCH = 32
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,13 +57,15 @@ def find_paths(starts: Array, ends: Array, path: Way, geodesics: Geodesics) -> P
         raise InputError(f"Give a start for each end, or one for all: not {len(starts)} for {len(ends)}.")
     starts, ends = np.broadcast_arrays(starts, ends)
     points, converged = straight_lines(starts, ends), np.ones(len(starts), dtype=bool)
-    for batch in (slice(first, first + _BATCH) for first in range(0, len(starts), _BATCH)):
-        if isinstance(path, Cubic):
-            points[batch], converged[batch] = path.between(starts[batch], ends[batch], geometry)
-        elif path == "geodesic":
+    if isinstance(path, Cubic):
+        decoded = Geometry(geometry.network, decoded=True)
+        for batch in decoded.batches(len(starts)):
+            points[batch], converged[batch] = path.between(starts[batch], ends[batch], decoded)
+    elif path == "geodesic":
+        for batch in geometry.batches(len(starts)):
             found, converged[batch] = geodesics.between(starts[batch], ends[batch])
             points[batch] = [_by_length(each, geometry.steps(each)) for each in found]
-    return Paths(points, np.array([geometry.steps(each) for each in points]) / np.diff(SHARES), converged)
+    return Paths(points, geometry.speeds(points), converged)
 
 
 def _by_length(points: Array, steps: Array) -> Array:

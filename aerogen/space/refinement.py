@@ -9,7 +9,7 @@ from aerogen.space.descent import minimise
 
 _STAGES = (0.4, 1.0)  # of `Network.fitting_error`'s progress
 _EVALUATIONS = 20  # in each: more fit no closer, since what is left is beyond the decoder
-_PRIOR = 0.05  # keeps a direction that the shape hardly settles from drifting out of the data
+_PRIOR = 0.5  # keeps a direction that the shape hardly settles from drifting out of the data
 
 
 def refined(network: Network, shapes: Tensor, guesses: Tensor) -> Tensor:

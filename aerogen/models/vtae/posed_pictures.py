@@ -21,6 +21,8 @@ _FREEDOMS = 6
 class PosedPictures(Network):
     """`layers` are the settings of the appearance's `PictureNetwork`. With none, it is the paper's."""
 
+    attraction = PictureNetwork.attraction
+
     def __init__(
         self,
         *,
