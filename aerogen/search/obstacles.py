@@ -45,6 +45,7 @@ def obstacles(constraints: Sequence[Constraint], designs: Sequence[Values]) -> l
     }
     unmet = [Obstacle(limit, value, True) for limit, value in closest.items() if limit.margin(value) < 0]
     nearest = min(designs, key=lambda values: violation(constraints, values))
-    broken = [limit for limit in constraints if limit.margin(nearest[limit.name]) < 0]
+    slight = 0.02 * violation(constraints, nearest)  # a limit that it merely touches is not the cause
+    broken = [limit for limit in constraints if violation([limit], nearest) > slight]
     found = unmet or [Obstacle(limit, nearest[limit.name], False) for limit in broken]
     return sorted(found, key=lambda obstacle: obstacle.constraint.relative_margin(obstacle.value))

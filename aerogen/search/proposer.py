@@ -21,6 +21,7 @@ STAGES = 2  # searches in a round: each knows the exact measures of what the one
 FIRST_PROBES = 200
 KEPT_PROBES, KEPT_TRIALS, CENTRES = 300, 300, 24  # these bound the time that a round takes
 SMALLEST, FIRST, LARGEST = 0.02, 0.4, 1.5  # radii, in deviations of the data
+RECENT = 6  # two failures among this many trials make the search wary
 SAME = 1e-3  # designs nearer than this are one design
 ATTEMPTS = 20  # searches on the measures alone before their limits are called out of reach
 
@@ -43,7 +44,7 @@ class Proposer:
         self.rng = np.random.default_rng([seed, number])
         self.tried = domain.tabled(trials)
         self.trials = [trial for trial, valid in zip(trials, self.tried.valid, strict=True) if valid]
-        self.failed = np.array([trial.status == "failed" for trial in trials])
+        self.status = np.array([trial.status for trial in trials], dtype=str)
         self.done = [trial for trial in self.trials if trial.status == "done" and goals.known(trial.values)]
 
     def proposals(self, state: State | None) -> Iterator[Proposal]:
@@ -57,7 +58,7 @@ class Proposer:
         stocked = self._stocked(state or self._first_state(), max(START - self.number, 1))
         pool = self._pool(stocked).latents
         weights = self.domain.distances(pool, self.tried.latents).min(axis=1, initial=LARGEST)
-        weights[self._beside_failure(pool)] *= 0.1
+        weights[self._rashness(pool) > 0] *= 0.1
         for latent in self.rng.choice(pool, len(pool), replace=False, p=weights / weights.sum()):
             yield Proposal(latent, "start", {}, stocked if stocked.number == self.number else None)
 
@@ -70,16 +71,24 @@ class Proposer:
         if due:
             state = self._stocked(self._round(state, leaders, surrogate, fit), 1)
         pool = self._pool(state)
-        wary = self._beside_failure(pool.latents) & self.failed[-2:].all()
-        for row in np.lexsort([-surrogate.worth(pool), surrogate.risk(pool) > 0, wary]):
+        rash = self._rashness(pool.latents) > 0
+        for row in np.lexsort([-surrogate.worth(pool), surrogate.risk(pool) > 0, rash]):
             predictions = surrogate.predictions(pool[row : row + 1])
             yield Proposal(pool.latents[row], "search", predictions, state if due else None)
 
-    def _beside_failure(self, latents: Array) -> Array:
-        """(n,) whether the nearest trial is one that failed."""
-        if not self.failed.any():
-            return np.zeros(len(latents), dtype=bool)
-        return self.failed[self.domain.distances(latents, self.tried.latents).argmin(axis=1)]
+    def _rashness(self, latents: Array) -> Array:
+        """(n,) while failures are frequent, positive unless a success is much nearer than any failure.
+
+        The surrogate is smooth, so it blurs a sharp edge to the region where the solver works.
+        """
+        ended = self.status[self.status != "pending"]
+        if np.count_nonzero(ended[-RECENT:] == "failed") < 2:
+            return np.zeros(len(latents))
+        distances = self.domain.distances(latents, self.tried.latents)
+        success, failure = (
+            distances[:, self.status == end].min(axis=1, initial=LARGEST) for end in ("done", "failed")
+        )
+        return success - 0.6 * failure
 
     def _leaders(self) -> list[Trial]:
         """The Pareto set, or the trial that is nearest to feasible."""
@@ -126,7 +135,8 @@ class Proposer:
         # Hopeful costs. A lone objective is searched from safe to bold, to give a choice.
         costs = mean - 2 * sd if mean.shape[1] > 1 else np.c_[mean, mean - 3 * sd]
         limits = self.domain.excess(designs.measures), surrogate.excess(designs)
-        return costs, np.c_[*limits, geometry.hazard.excess(latents), surrogate.risk(designs)]
+        hazards = geometry.hazard.excess(latents), surrogate.risk(designs), self._rashness(latents)
+        return costs, np.c_[*limits, *hazards]
 
     def _first_state(self) -> State:
         """Samples of all the data and, with a baseline, as many about it."""
