@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from aerogen.space.design_space import DesignSpace
     from aerogen.workflows.analysis import analyse
     from aerogen.workflows.data import prepare
+    from aerogen.workflows.doctor import doctor
     from aerogen.workflows.models import load, train
     from aerogen.workflows.rendering import render
     from aerogen.workflows.studies import Study, init, optimise
@@ -24,6 +25,7 @@ __all__ = [
     "SolverError",
     "Study",
     "analyse",
+    "doctor",
     "init",
     "load",
     "optimise",
@@ -39,6 +41,7 @@ _HOMES = {
     "space.design_space": ["DesignSpace"],
     "workflows.analysis": ["analyse"],
     "workflows.data": ["prepare"],
+    "workflows.doctor": ["doctor"],
     "workflows.models": ["load", "train"],
     "workflows.rendering": ["render"],
     "workflows.studies": ["Study", "init", "optimise"],

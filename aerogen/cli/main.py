@@ -4,7 +4,7 @@ import sys
 
 from typer import Typer
 
-from aerogen.cli import data, paths, spaces, studies, training, validation
+from aerogen.cli import data, doctor, paths, spaces, studies, training, validation
 from aerogen.errors import AerogenError, InputError
 
 app = Typer(
@@ -31,6 +31,7 @@ for command in (
     studies.status,
     validation.report,
     validation.validate,
+    doctor.doctor,
 ):
     app.command()(command)
 app.command("optimize", hidden=True)(studies.optimise)

@@ -6,7 +6,10 @@ from aerogen.shapes.kind import Kind, Shape
 
 
 class Evaluator(Protocol):
-    """Turns a shape into named numbers. It can be pickled, to run in another process."""
+    """Turns a shape into named numbers. It can be pickled, to run in another process.
+
+    It may also be `plots.Plotting`, to have its curves in a study's report.
+    """
 
     @property
     def units(self) -> dict[str, str]:

@@ -51,8 +51,9 @@ def change(value: float, old: float, unit: str) -> str:
 
 
 def spoken(name: str, unit: str = "") -> str:
-    """A name for use in a sentence: `sweep_deg` is "sweep"."""
-    return name.removesuffix(f"_{unit}").replace("_", " ")
+    """A name for use in a sentence: `sweep_deg` is "sweep", and `cl@climb` is "cl at climb"."""
+    output, at, point = name.partition("@")
+    return output.removesuffix(f"_{unit}").replace("_", " ") + (f" at {point}" if at else "")
 
 
 def counted(count: int, noun: str) -> str:

@@ -1,13 +1,16 @@
 """Finding a study's evaluator by the name of its solver."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from aerogen.errors import InputError, unknown
+from aerogen.errors import InputError, SolverError, unknown
 from aerogen.evaluators.aerofoil.neural import NeuralFoilEvaluator
 from aerogen.evaluators.aerofoil.xfoil import XfoilEvaluator
 from aerogen.evaluators.aircraft.evaluator import AircraftEvaluator
 from aerogen.evaluators.evaluator import Evaluator
+from aerogen.evaluators.plots import Plot, Plotting
+from aerogen.shapes.aerofoil.section import Section
+from aerogen.shapes.kind import Shape
 
 SOLVERS: dict[str, Callable[..., Evaluator]] = {
     "aircraft": AircraftEvaluator,
@@ -25,3 +28,17 @@ def evaluator_from(table: Mapping[str, Any]) -> Evaluator:
     if solver not in SOLVERS:
         raise unknown("solver", solver, SOLVERS)
     return SOLVERS[solver](**settings)
+
+
+def plots_by(table: Mapping[str, Any] | None, shapes: Sequence[Shape]) -> list[Plot]:
+    """The curves that a study's own solver gives. Raises `InputError`, saying what is left out and why."""
+    evaluator = None if table is None else evaluator_from(table)
+    left_out = "Pressure distributions and polars are left out"
+    if isinstance(evaluator, Plotting):
+        try:
+            return evaluator.plots(shapes)
+        except SolverError as error:
+            raise InputError(f"{left_out}. {error}") from error
+    if isinstance(shapes[0], Section):
+        raise InputError(f"{left_out}, because the study has no [evaluator] that gives them.")
+    return []

@@ -128,10 +128,11 @@ class Study(Search):
     def report(self, path: PathLike | None = None) -> Path:
         """Write the HTML report, by default as report.html in the folder."""
         from aerogen.views.report import write_report
+        from aerogen.workflows.solvers import plots_by
 
         summarise(self)
         path = self.folder / "report.html" if path is None else Path(path)
-        write_report(self, path)
+        write_report(self, path, plotter=partial(plots_by, self.manifest.evaluator))
         return path
 
     def _evaluating(self) -> "Function":

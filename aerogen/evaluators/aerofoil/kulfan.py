@@ -36,6 +36,11 @@ def zero_lift_angle_deg(weights: Array) -> Array:
     return -np.degrees(np.mean(camber / (1 - x), axis=1) + weights[:, INCIDENCE])
 
 
+def zero_lift_of(coordinates: Array) -> float:
+    """One section's, in degrees."""
+    return float(zero_lift_angle_deg(fit(coordinates)[0][None])[0])
+
+
 @lru_cache(maxsize=16)
 def _factorised(stations: bytes) -> tuple[Array, Array, Array]:
     x = np.frombuffer(stations)

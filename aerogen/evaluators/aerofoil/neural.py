@@ -1,6 +1,8 @@
 """The `neuralfoil` solver of a study."""
 
+import math
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, ClassVar
 
 import numpy as np
@@ -8,11 +10,14 @@ import numpy as np
 from aerogen.errors import EvaluationError, unknown
 from aerogen.evaluators.aerofoil import kulfan
 from aerogen.evaluators.aerofoil.compressibility import DIVERGENCE
-from aerogen.evaluators.aerofoil.network import Cases
+from aerogen.evaluators.aerofoil.diagrams import Polar, Solution
+from aerogen.evaluators.aerofoil.network import STATIONS, Cases
+from aerogen.evaluators.aerofoil.points import Point
 from aerogen.evaluators.aerofoil.solver import UNITS, SectionSolver
-from aerogen.shapes.kind import Shape
+from aerogen.shapes.kind import Array, Shape
 
 MODEL_SIZES = ("xxsmall", "xsmall", "small", "medium", "large", "xlarge", "xxlarge", "xxxlarge")
+DOUBTFUL = 0.5  # confidence below which a polar is not drawn
 
 
 class NeuralFoilEvaluator(SectionSolver):
@@ -20,13 +25,14 @@ class NeuralFoilEvaluator(SectionSolver):
 
     solver = "neuralfoil"
     point_units: ClassVar[dict[str, str]] = UNITS | {"confidence": "", "kulfan_error": ""}
+    sweep_note = f"Angles where its confidence is under {DOUBTFUL} are left out."
     fast = True
 
     def __init__(self, /, *, model_size: str = "xlarge", **table: Any) -> None:
         super().__init__(table, others=["model_size"])
         if model_size not in MODEL_SIZES:
             raise unknown("model_size", str(model_size), MODEL_SIZES)
-        self.model_size = model_size
+        self.model_size, self.title = model_size, f"NeuralFoil ({model_size})"
 
     def __call__(self, shape: Shape) -> dict[str, float]:
         [result] = self.batch([shape])
@@ -46,11 +52,32 @@ class NeuralFoilEvaluator(SectionSolver):
         rows = [dict(zip(self.point_units, row, strict=True)) for row in table.tolist()]
         return [self._judged(rows[start : start + count]) for start in range(0, len(rows), count)]
 
+    def solve(self, coordinates: Array, point: Point) -> Solution:
+        columns = self._columns(coordinates, [point])
+        row = {name: float(columns[name][0]) for name in UNITS}
+        if fault := _fault(row, point):
+            raise self._failure(point, fault)
+        return Solution(row, np.column_stack([np.r_[STATIONS[::-1], STATIONS], columns["cp"][0]]))
+
+    def sweep(self, coordinates: Array, flow: Point, *, low: float, start: float, high: float) -> Polar:
+        angles = np.union1d(np.arange(start, low, -0.125), np.arange(start, high, 0.125))
+        columns = self._columns(coordinates, [replace(flow, cl=None, alpha_deg=angle) for angle in angles])
+        trusted = (columns["confidence"] >= DOUBTFUL) & (flow.mach <= columns["critical_mach"] + DIVERGENCE)
+        return {name: np.where(trusted, columns[name], np.nan) for name in UNITS}
+
     def _judged(self, rows: Sequence[dict[str, float]]) -> dict[str, float] | EvaluationError:
         for point, row in zip(self.conditions, rows, strict=True):
-            if np.isnan(row["alpha_deg"]):
-                return self._failure(point, "NeuralFoil finds that the section stalls short of that lift")
-            if point.mach > row["critical_mach"] + DIVERGENCE:
-                reason = "the flow is past drag divergence, and NeuralFoil knows nothing of strong shocks"
-                return self._failure(point, reason)
+            if fault := _fault(row, point):
+                return self._failure(point, fault)
         return self._outputs(rows)
+
+    def _columns(self, coordinates: Array, points: Sequence[Point]) -> dict[str, Array]:
+        return Cases.every(kulfan.fit(coordinates)[0][None], points, self.model_size).solved()
+
+
+def _fault(row: dict[str, float], point: Point) -> str:
+    if math.isnan(row["alpha_deg"]):
+        return "NeuralFoil finds that the section stalls short of that lift"
+    if point.mach > row["critical_mach"] + DIVERGENCE:
+        return "the flow is past drag divergence, and NeuralFoil knows nothing of strong shocks"
+    return ""

@@ -22,7 +22,7 @@ COLUMNS = {
     "Top_Xtr": "transition_top",
     "Bot_Xtr": "transition_bottom",
 }
-ITERATIONS = 100
+TIMEOUT = 10.0  # seconds; a clean point takes 0.03
 KNOWN = {"cl": 0.7146, "cd": 0.00693}  # XFOIL 6.99's NACA 2412 at 4 degrees, Re 1e6
 KNOWN_TO = 0.02  # other versions and compilers differ a little
 
@@ -37,18 +37,19 @@ class Reply:
 @dataclass(frozen=True)
 class Session:
     program: Path
-    timeout: float
+    timeout: float = TIMEOUT
+    iterations: int = 100
 
     def solve(
         self, coordinates: Array, flow: Point, targets: Sequence[str], *, panels: int, via: Sequence[str] = ()
     ) -> Reply:
         """`targets` and `via` are commands such as "ALFA 4". Those of `via` only lead up to the others."""
         load = ["LOAD section.dat", "PANE", "PPAR", f"N {panels}", "", ""]
-        return self._run([*load, *_operate(flow, targets, via)], coordinates)
+        return self._run([*load, *self._operate(flow, targets, via)], coordinates)
 
     def probe(self) -> dict[str, float]:
         """Its answer to a known case. Raises `SolverError` if that is missing or wrong."""
-        reply = self._run(["NACA 2412", *_operate(Point(reynolds=1e6), ["ALFA 4"], [])], None)
+        reply = self._run(["NACA 2412", *self._operate(Point(reynolds=1e6), ["ALFA 4"], [])], None)
         if not reply.rows or not len(reply.pressure):
             fault = reply.trouble or "gave no answer"
         elif not all(abs(reply.rows[0][name] / known - 1) < KNOWN_TO for name, known in KNOWN.items()):
@@ -70,19 +71,18 @@ class Session:
             trouble = run(self.program, keys, folder, timeout=self.timeout)
             return Reply(_polar(folder / "polar.txt"), _pressure(folder / "cp.txt"), trouble)
 
-
-def _operate(flow: Point, targets: Sequence[str], via: Sequence[str]) -> list[str]:
-    return [
-        "OPER",
-        f"VISC {flow.reynolds:.1f}",
-        f"MACH {flow.mach:.5f}",
-        f"ITER {ITERATIONS}",
-        *["VPAR", f"N {flow.ncrit:.4f}", f"XTR {flow.trip_top:.5f} {flow.trip_bottom:.5f}", ""],
-        *via,
-        *["PACC", "polar.txt", ""],  # after XTR, which is otherwise ignored
-        *targets,
-        "CPWR cp.txt",
-    ]
+    def _operate(self, flow: Point, targets: Sequence[str], via: Sequence[str]) -> list[str]:
+        return [
+            "OPER",
+            f"VISC {flow.reynolds:.1f}",
+            f"MACH {flow.mach:.5f}",
+            f"ITER {self.iterations}",
+            *["VPAR", f"N {flow.ncrit:.4f}", f"XTR {flow.trip_top:.5f} {flow.trip_bottom:.5f}", ""],
+            *via,
+            *["PACC", "polar.txt", ""],  # after XTR, which is otherwise ignored
+            *targets,
+            "CPWR cp.txt",
+        ]
 
 
 def _polar(path: Path) -> list[dict[str, float]]:

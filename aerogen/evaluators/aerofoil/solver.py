@@ -1,10 +1,13 @@
 """What the aerofoil solvers share: their points, and the names of their outputs."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any, ClassVar, TypeVar
 
 from aerogen.errors import EvaluationError, InputError
+from aerogen.evaluators.aerofoil.diagrams import Polar, Solution, diagrams
 from aerogen.evaluators.aerofoil.points import Point, points_from
+from aerogen.evaluators.plots import Plot
 from aerogen.shapes.aerofoil.kind import AerofoilKind
 from aerogen.shapes.aerofoil.section import Section
 from aerogen.shapes.kind import Array, Kind, Shape
@@ -24,11 +27,13 @@ UNITS = {
 }
 
 
-class SectionSolver:
+class SectionSolver(ABC):
     """With several points, each output is given as `name@point`, and its weighted mean as `name`."""
 
     solver: ClassVar[str]
     point_units: ClassVar[dict[str, str]]
+    sweep_note: ClassVar[str]  # how to read its polars
+    title: str  # as a plot names it
 
     def __init__(self, table: Mapping[str, Any], *, others: Collection[str]) -> None:
         self.conditions = points_from(table, solver=self.solver, others=others)
@@ -48,6 +53,17 @@ class SectionSolver:
 
     def check(self, kind: Kind) -> None:
         self._aerofoil(kind, AerofoilKind)
+
+    def plots(self, shapes: Sequence[Shape]) -> list[Plot]:
+        return diagrams(self, self.conditions, [self._coordinates(shape) for shape in shapes])
+
+    @abstractmethod
+    def solve(self, coordinates: Array, point: Point) -> Solution:
+        """Raises `EvaluationError` if there is no answer that can be trusted."""
+
+    @abstractmethod
+    def sweep(self, coordinates: Array, flow: Point, *, low: float, start: float, high: float) -> Polar:
+        """Through the angles from `low` to `high` degrees. The flow is known to behave at `start`."""
 
     def _coordinates(self, shape: Shape) -> Array:
         return self._aerofoil(shape, Section).coordinates

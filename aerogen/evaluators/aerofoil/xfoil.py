@@ -11,11 +11,13 @@ import numpy as np
 from aerogen.errors import EvaluationError, InputError
 from aerogen.evaluators.aerofoil import kulfan
 from aerogen.evaluators.aerofoil.compressibility import critical_mach, incompressible
+from aerogen.evaluators.aerofoil.diagrams import Polar, Solution
 from aerogen.evaluators.aerofoil.plausibility import agree, objection
 from aerogen.evaluators.aerofoil.points import Point, number_within
 from aerogen.evaluators.aerofoil.program import located
-from aerogen.evaluators.aerofoil.session import Reply, Session
+from aerogen.evaluators.aerofoil.session import TIMEOUT, Reply, Session
 from aerogen.evaluators.aerofoil.solver import UNITS, SectionSolver
+from aerogen.evaluators.aerofoil.sweep import swept
 from aerogen.shapes.kind import Array, Kind, Shape
 
 PANELLINGS = (0, 40, 80, 20, 60)  # nodes added to `panels`, in the order tried
@@ -27,13 +29,16 @@ class XfoilEvaluator(SectionSolver):
 
     solver = "xfoil"
     point_units = UNITS
+    title = "XFOIL"
+    sweep_note = "Gaps are angles that did not converge. Only the design points are confirmed."
 
     def __init__(
-        self, /, *, program: str = "xfoil", panels: int = 160, timeout: float = 10.0, **table: Any
+        self, /, *, program: str = "xfoil", panels: int = 160, timeout: float = TIMEOUT, **table: Any
     ) -> None:
         super().__init__(table, others=["program", "panels", "timeout"])
-        if not isinstance(program, str):
-            raise InputError(f"XFOIL's program must be its name or path, as text, not {program!r}.")
+        # A relative path would change its meaning when the study is resumed from another folder.
+        if not isinstance(program, str) or not (Path(program).name == program or _is_full(program)):
+            raise InputError(f"XFOIL's program must be a name on PATH or a full path, not {program!r}.")
         self.program = program
         self.panels = round(number_within(panels, 80, 280, "nodes round the section", what="XFOIL's panels"))
         self.timeout = number_within(timeout, 0.1, 3600, "seconds for one run", what="XFOIL's timeout")
@@ -45,25 +50,27 @@ class XfoilEvaluator(SectionSolver):
     def session(self) -> Session:
         """Raises `SolverError` unless the program is there and gives a known answer."""
         program = located(self.program)
-        return _proved(program, program.stat().st_mtime_ns, self.timeout)
+        return _proved(Session(program, self.timeout), program.stat().st_mtime_ns)
 
     def __call__(self, shape: Shape) -> dict[str, float]:
         coordinates = self._coordinates(shape)
         try:
-            return self._outputs([self._solved(coordinates, point)[0] for point in self.conditions])
+            return self._outputs([self.solve(coordinates, point).outputs for point in self.conditions])
         except EvaluationError:
             self.session().probe()  # a program that has stopped working is not the design's fault
             raise
 
-    def _solved(self, coordinates: Array, point: Point) -> tuple[dict[str, float], Array]:
-        """The outputs, and (nodes, 2) x and cp."""
+    def sweep(self, coordinates: Array, flow: Point, *, low: float, start: float, high: float) -> Polar:
+        return swept(self.session(), coordinates, flow, panels=self.panels, low=low, start=start, high=high)
+
+    def solve(self, coordinates: Array, point: Point) -> Solution:
         reply = self._confirmed(coordinates, point)
         row, cp_min = reply.rows[0], float(reply.pressure[:, 1].min())
         critical = float(critical_mach(incompressible(np.array(cp_min), point.mach)))
         if point.mach > critical + SHOCK_FREE:
             raise self._failure(point, "the flow is supersonic enough for a shock, which XFOIL cannot model")
         derived = {"lift_to_drag": row["cl"] / row["cd"], "cp_min": cp_min, "critical_mach": critical}
-        return row | derived, reply.pressure
+        return Solution(row | derived, reply.pressure)
 
     def _confirmed(self, coordinates: Array, point: Point) -> Reply:
         """The first answer with which that of another panelling agrees."""
@@ -82,7 +89,7 @@ class XfoilEvaluator(SectionSolver):
 
     def _answers(self, coordinates: Array, point: Point, faults: Counter[str]) -> Iterator[Reply]:
         """At most one to a panelling. The reason for each attempt that gave none is counted in `faults`."""
-        session, zero_lift, answered = self.session(), _zero_lift_deg(coordinates), False
+        session, zero_lift, answered = self.session(), kulfan.zero_lift_of(coordinates), False
         target = f"ALFA {point.alpha_deg:.5f}" if point.cl is None else f"CL {point.cl:.5f}"
         for tried, added in enumerate(PANELLINGS):
             if tried >= 3 and not answered:
@@ -98,14 +105,13 @@ class XfoilEvaluator(SectionSolver):
 
 
 @cache
-def _proved(program: Path, modified: int, timeout: float) -> Session:
-    session = Session(program, timeout)
+def _proved(session: Session, modified: int) -> Session:
     session.probe()
     return session
 
 
-def _zero_lift_deg(coordinates: Array) -> float:
-    return float(kulfan.zero_lift_angle_deg(kulfan.fit(coordinates)[0][None])[0])
+def _is_full(path: str) -> bool:
+    return path.startswith("~") or Path(path).is_absolute()
 
 
 def _routes(point: Point, zero_lift_deg: float) -> list[list[str]]:

@@ -41,14 +41,26 @@ def groups(found: Findings) -> dict[str, list[str]]:
     """The table's names, each under one heading."""
     objectives = [goal.name for goal in found.goals.objectives]
     measures = dict.fromkeys(name for pick in found.shown for name in pick.trial.measures)
-    outputs = dict.fromkeys(
-        name for pick in found.shown for name in pick.trial.outputs if name not in measures
-    )
+    outputs = [name for name in _outputs(found) if name not in measures]
+    title = "Other outputs, over all points" if by_point(found) else "Other outputs"
     return {
         "Objectives": objectives,
         "Measures of the shape": [name for name in measures if name not in objectives],
-        "Other outputs": [name for name in outputs if name not in objectives],
+        title: [name for name in outputs if name not in objectives and "@" not in name],
     }
+
+
+def by_point(found: Findings) -> dict[str, list[str]]:
+    """Outputs named `name@point`, under a heading to each point."""
+    names: dict[str, list[str]] = {}
+    for name in _outputs(found):
+        if "@" in name:
+            names.setdefault(f"At {name.partition('@')[2]}", []).append(name)
+    return names
+
+
+def _outputs(found: Findings) -> list[str]:
+    return list(dict.fromkeys(name for pick in found.shown for name in pick.trial.outputs))
 
 
 def listed_front(found: Findings) -> list[Trial]:

@@ -8,6 +8,7 @@ from aerogen.files import PathLike
 from aerogen.search.results import Results
 from aerogen.views.pages import write_page
 from aerogen.views.report import comparison, margins, record
+from aerogen.views.report.behaviour import Plotter, behaviour
 from aerogen.views.report.convergence import convergence
 from aerogen.views.report.findings import Findings
 from aerogen.views.report.headline import headline
@@ -16,8 +17,8 @@ from aerogen.views.report.predictions import forecasts, parity
 from aerogen.views.report.trade_off import gallery, trade_offs
 
 
-def write_report(study: Results, path: PathLike) -> None:
-    """Write the study as it stands, however far it has come."""
+def write_report(study: Results, path: PathLike, *, plotter: Plotter | None = None) -> None:
+    """Write the study as it stands, however far it has come. `plotter` gives its solver's curves."""
     found = Findings(study.goals, study.units, study.trials, study.obstacles)
     write_page(
         "aerogen.views.report",
@@ -29,22 +30,24 @@ def write_report(study: Results, path: PathLike) -> None:
         cell=partial(comparison.cell, found),
         largest_changes=partial(comparison.largest_changes, found),
         groups=comparison.groups(found),
+        by_point=comparison.by_point(found),
         listed_front=comparison.listed_front(found),
         limits=margins.limits(found),
         failures=record.failures(found),
         settings=record.settings(study),
         ACTIVE=margins.ACTIVE,
         FULL_BAR=margins.FULL_BAR,
-        **_pictures(found),
+        **_pictures(found, plotter),
     )
 
 
-def _pictures(found: Findings) -> dict[str, Any]:
+def _pictures(found: Findings, plotter: Plotter | None) -> dict[str, Any]:
     shapes = [trial.shape for trial in {*gallery(found), *(pick.trial for pick in found.shown)}]
     easel = Easel.around(shapes, found.baseline.shape if found.baseline else None)
     return {
         "portraits": {pick: easel.portrait(pick.trial.shape, pick.colour) for pick in found.shown},
-        "flat": easel.tallness < 0.5,  # such as aerofoils, which need wider cards
+        "flat": easel.flat,
+        "behaviour": behaviour(found, easel, plotter),
         "trade_offs": trade_offs(found, easel),
         "convergence": convergence(found),
         "forecasts": [(output, parity(found, output)) for output in forecasts(found)],

@@ -35,6 +35,11 @@ class Easel:
     def tallness(self) -> float:
         return float(np.clip(np.ptp(self.y) / np.ptp(self.x), 0.25, 1.3))
 
+    @property
+    def flat(self) -> bool:
+        """Long and thin, as aerofoils are."""
+        return self.tallness < 0.5
+
     def draw(self, axes: Axes, shape: Shape, colour: str, *, line: float) -> None:
         shape.draw(axes, colour=to_hex(1 - 0.45 * (1 - np.array(to_rgb(colour)))))
         if self.baseline is not None:

@@ -1,0 +1,118 @@
+"""Running a known answer through each solver and device."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from importlib.metadata import version
+from typing import Literal
+
+import numpy as np
+
+from aerogen.errors import SolverError
+
+Status = Literal["ok", "missing", "broken"]
+REINSTALL = "Reinstall it: pip install --force-reinstall {}"
+
+
+@dataclass(frozen=True)
+class Check:
+    name: str
+    status: Status  # only what aerogen can do without is ever "missing"
+    detail: str
+    remedy: str = ""
+
+
+def doctor(*, xfoil: str = "xfoil") -> list[Check]:
+    """The state of each solver and PyTorch device. `xfoil` is that program's name or path."""
+    return [
+        _tried("aircraft", _lattice, REINSTALL.format("numpy aerosandbox")),
+        _tried("neuralfoil", _neuralfoil, REINSTALL.format("neuralfoil")),
+        _xfoil(xfoil),
+        *_devices(),
+    ]
+
+
+def _tried(name: str, test: Callable[[], str], remedy: str) -> Check:
+    try:
+        return Check(name, "ok", test())
+    except Exception as error:  # a damaged library can raise anything
+        return Check(name, "broken", f"{type(error).__name__}: {error}", remedy)
+
+
+def _compared(what: str, value: float, known: float, *, share: float) -> str:
+    text = f"{what} {value:.4g} (known: {known:g})"
+    if not abs(value / known - 1) <= share:
+        raise ArithmeticError(text)
+    return text
+
+
+def _lattice() -> str:
+    import aerogen.evaluators.aircraft.analysis  # noqa: F401, for the libraries that the whole solver needs
+    from aerogen.evaluators.aircraft.lattice import CHORDWISE, WING_STRIPS, Lattice
+    from aerogen.evaluators.aircraft.strips import cut
+    from aerogen.shapes.aircraft.airframe import Surface
+
+    y = np.array([0, np.sqrt(2)])
+    wing = Surface(y, y * np.tan(np.radians(53.54)), np.array([1.5, 0.5]))
+    lift = Lattice(cut(wing, WING_STRIPS), mach=0).solve(np.ones((1, WING_STRIPS, CHORDWISE))).sum()
+    return _compared("Warren-12 wing: lift slope", lift / wing.area, 2.743, share=0.01)
+
+
+def _neuralfoil() -> str:
+    from aerosandbox.geometry.airfoil.airfoil_families import get_NACA_coordinates
+
+    from aerogen.evaluators.aerofoil.neural import NeuralFoilEvaluator
+    from aerogen.evaluators.aerofoil.session import KNOWN
+    from aerogen.shapes.aerofoil.kind import AerofoilKind
+
+    section = AerofoilKind().from_array(get_NACA_coordinates("naca2412"))
+    outputs = NeuralFoilEvaluator(alpha_deg=4, reynolds=1e6)(section)
+    answers = (_compared(name.upper(), outputs[name], known, share=0.04) for name, known in KNOWN.items())
+    return f"NACA 2412: {', '.join(answers)}; version {version('neuralfoil')}"
+
+
+def _xfoil(name: str) -> Check:
+    from aerogen.evaluators.aerofoil.program import INSTALL, located
+    from aerogen.evaluators.aerofoil.session import KNOWN, KNOWN_TO, Session
+
+    status: Status = "missing"
+    try:
+        program = located(name)
+        status = "broken"
+        outputs = Session(program).probe()
+    except SolverError as error:
+        remedy = f'{INSTALL} solver = "neuralfoil" works without it.'
+        return Check("xfoil", status, str(error).removesuffix(INSTALL).strip(), remedy)
+    answers = (_compared(name.upper(), outputs[name], known, share=KNOWN_TO) for name, known in KNOWN.items())
+    return Check("xfoil", "ok", f"NACA 2412: {', '.join(answers)}; {program}")
+
+
+def _devices() -> list[Check]:
+    install = "Install the PyTorch that suits this machine, from https://pytorch.org/get-started/locally/."
+    try:
+        from aerogen.models.device import present_devices
+
+        names = present_devices()
+    except Exception as error:
+        return [Check("torch", "broken", f"{type(error).__name__}: {error}", install)]
+    checks = [_tried(name, partial(_device, name), install) for name in names]
+    if names == ["cpu"]:
+        remedy = (
+            f"None is needed, but one trains faster. If this machine has one, check its driver. {install}"
+        )
+        checks.append(Check("gpu", "missing", "PyTorch finds no CUDA or MPS device.", remedy))
+    return checks
+
+
+def _device(name: str) -> str:
+    """A gradient through the two operations that training rests on: a warp and a convolution."""
+    import torch
+    from torch.nn import functional
+
+    picture = torch.ones(1, 1, 4, 4, device=name, requires_grad=True)
+    warped = functional.grid_sample(picture, torch.zeros(1, 4, 4, 2, device=name), align_corners=False)
+    total = functional.conv2d(warped, torch.ones(1, 1, 3, 3, device=name)).sum()
+    [gradient] = torch.autograd.grad(total, picture)
+    answer = _compared("warp and convolution: gradient", float(gradient.sum()), 36, share=1e-3)
+    card = f", {torch.cuda.get_device_name(name)}" if name.startswith("cuda") else ""
+    return f"{answer}; PyTorch {torch.__version__}{card}"
