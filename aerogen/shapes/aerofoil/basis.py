@@ -14,7 +14,7 @@ SIZE = 26
 SHAPE = (2, SIZE)  # camber, then half the thickness
 
 _DEGREE = 5
-_BREAKS = np.sin(1.35 * np.linspace(0, 1, SIZE - 1) ** 1.2) / np.sin(1.35)  # closest at the two edges
+_BREAKS = np.sin(1.5 * np.linspace(0, 1, SIZE - 1) ** 1.2) / np.sin(1.5)  # closest at the two edges
 _KNOTS = np.r_[[-1.0] * _DEGREE, -_BREAKS[:0:-1], _BREAKS, [1.0] * _DEGREE]
 _SPLINES = BSpline(_KNOTS, np.eye(2 * SIZE + 1), _DEGREE)
 _GAP_DECIMALS = 7  # beyond them is the rounding of float32

@@ -8,7 +8,8 @@ from aerogen.shapes.kind import Array
 _FEWEST = 4  # points on a surface
 _MOST_OVERHANG = 0.01  # of one surface beyond the other's end, in chords
 _MOST_CROSSING = 2e-4  # in chords: a sharp trailing edge crosses by this much from rounding alone
-_LEVEL = 0.01  # radians: an x axis this near the chord line is the designer's own datum
+_NEARLY_LEVEL = 0.04  # radians
+_NOSE = 0.003  # chords from the very front
 
 
 def contour(points: Array) -> Array:
@@ -78,8 +79,16 @@ def _on_chord(points: Array) -> Array:
     z = points @ [1, 1j]
     z = z - (z[0] + z[-1]) / 2
     chord = -z[np.abs(z).argmax()]
-    z = z / (chord.real if abs(np.angle(chord)) < _LEVEL else chord) + 1
+    z = z / (chord.real if _is_level(z, chord) else chord) + 1
     return np.column_stack([z.real, z.imag])
+
+
+def _is_level(z: Array, chord: complex) -> bool:
+    """Whether the x axis through the trailing edge meets the nose, and so is the designer's own datum."""
+    before = np.flatnonzero(np.diff(z.imag > 0))
+    steps = z[before + 1] - z[before]
+    crossings = z[before].real - z[before].imag * steps.real / steps.imag
+    return abs(np.angle(chord)) < _NEARLY_LEVEL and bool((crossings < (_NOSE - 1) * -z.real.min()).any())
 
 
 def _without_base(points: Array) -> Array:

@@ -9,11 +9,11 @@ from aerogen.shapes.aerofoil import basis
 from aerogen.shapes.kind import Array
 
 _MOST_MISS = 2e-3  # chords from any point to the section
-_SMOOTHING = 1e-7
+_SMOOTHING = 1.5e-7  # settles what lies between sparse points, and moves dense ones by about 1e-6
 
 _ROOTS = basis.spaced(121)
 _ROUGHNESS = np.hstack(list(basis.functions(np.r_[_ROOTS, -_ROOTS], 3)))
-_ROUGHNESS *= (np.r_[_ROOTS, _ROOTS] + 0.05)[:, None]
+_ROUGHNESS *= (np.r_[_ROOTS, _ROOTS] + 0.3)[:, None]  # a nose may bend faster than the rest
 _PENALTY = np.linalg.qr(_ROUGHNESS, mode="r")
 
 
@@ -35,7 +35,7 @@ def fitted(points: Array) -> Array:
 
 def _along_roots(points: Array) -> tuple[Array, Array]:
     """u and y of each point, with x = 0 at the very front, which may lie between two of them."""
-    along = np.r_[0, np.cumsum(np.sqrt(np.linalg.norm(np.diff(points, axis=0), axis=1)))]
+    along = np.r_[0, np.cumsum(np.linalg.norm(np.diff(points, axis=0), axis=1))]
     nose = int(points[:, 0].argmin())
     curve = CubicSpline(along, points[:, 0])
     near = np.linspace(along[nose - 1], along[nose + 1], 401)

@@ -14,6 +14,7 @@ _NUMBER = re.compile(r"[-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?")
 _PLAIN = str.maketrans({"(": " ", ")": " ", '"': " ", "d": "e", "\N{MINUS SIGN}": "-"})
 _BLANK_ORDINATE = re.compile(r"\s*[\d.]+\s+\.{2,}\s*")  # as NACA's tables print one
 _FEWEST = 5  # points in a run: fewer are numbers in a title or a note
+_NEXT_ELEMENT = 999.0  # as both x and y, in the files of MSES
 _OTHER_CURVES = ("camber line", "chord line")  # which airfoiltools.com lists after the surface
 
 Run = list[tuple[int, list[float]]]  # the line number and the numbers of each row
@@ -26,7 +27,10 @@ def listed_points(path: Path) -> Array:
     if not long:
         raise ShapeError("it lists no coordinates. Each line should hold one point, as x and y.")
     rows = [row for run in runs[long[0] : long[-1] + 1] for row in run]
-    return _without_counts(_plane(rows))
+    points = _without_counts(_plane(rows))
+    if (points == _NEXT_ELEMENT).all(axis=1).any():
+        raise ShapeError("it holds more than one element, parted by 999 999. List one element alone.")
+    return points
 
 
 def _text(path: Path) -> str:
