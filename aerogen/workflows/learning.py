@@ -15,7 +15,6 @@ from aerogen.models.checkpoint import Checkpoint
 from aerogen.models.corruption import corruption_named
 from aerogen.models.methods import METHODS
 from aerogen.models.network import Network
-from aerogen.models.pca import PrincipalComponents
 from aerogen.models.training import Epoch, fit
 from aerogen.shapes.kind import Array, Kind
 from aerogen.space.density import Density
@@ -74,7 +73,8 @@ def learn(
         )
 
     scored = shapes.take(np.flatnonzero(held_out)) if held_out.any() else learned
-    errors = _errors(kind, network.eval().requires_grad_(False), subset, scored.arrays)
+    linear = _started(recipe.linear, recipe.latent, subset, 0)
+    errors = _errors(kind, network.eval().requires_grad_(False), linear, scored.arrays)
     training = run | {"held_out": int(held_out.sum()), **errors, "log": log}
     return _design_space(kind, recipe, network, shapes, training, rng), scored
 
@@ -105,7 +105,7 @@ def _design_space(
     return DesignSpace(kind, network.cpu(), density, shapes.names, latents, kept, training)
 
 
-def _errors(kind: Kind, network: Network, subset: Tensor, arrays: Array) -> dict[str, float]:
+def _errors(kind: Kind, network: Network, linear: Network, arrays: Array) -> dict[str, float]:
     def mean_error(network: Network, *, refine: bool) -> float:
         errors = []
         for block in _blocks(arrays):
@@ -121,7 +121,7 @@ def _errors(kind: Kind, network: Network, subset: Tensor, arrays: Array) -> dict
     return {
         "fit_error": mean_error(network, refine=True) if len(arrays) <= _MOST_REFINED else plain,
         "encoder_fit_error": plain,
-        "pca_fit_error": mean_error(_started(PrincipalComponents, network.latent, subset, 0), refine=False),
+        "pca_fit_error": mean_error(linear, refine=False),
     }
 
 
