@@ -10,7 +10,7 @@ from torch.nn import functional
 
 from aerogen.models.convolution import channels_first
 
-_LANDMARKS = 1024
+_LANDMARKS = 512
 _NEIGHBOURS = 8
 _CELLS = 256  # pictures are compared as about this many averages, which keeps the search cheap
 _NEAREST = 1e-6  # a distance of zero has no gradient, and is no edge to SciPy
@@ -59,7 +59,8 @@ class Manifold(nn.Module):
 
 def _features(pictures: Tensor) -> Tensor:
     size = math.ceil(math.sqrt(pictures.shape[1] * pictures.shape[2] / _CELLS))
-    return functional.avg_pool2d(channels_first(pictures), size, ceil_mode=True).flatten(1)
+    planes = channels_first(pictures).flatten(0, 1).contiguous()  # pooling few channels last is slow
+    return functional.avg_pool2d(planes, size, ceil_mode=True).view(len(pictures), -1)
 
 
 def _distances(first: Tensor, second: Tensor) -> Tensor:

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from aerogen.models.convolution import Contraction, channel_plan
-from aerogen.models.network import perceptron
+from aerogen.models.network import keep_signal, perceptron
 from aerogen.models.vtae.non_local import NonLocalBlock
 
 _WIDTH = 64
@@ -20,11 +20,14 @@ def pose_latents(latent: int, freedoms: int) -> int:
 
 
 class Pose(nn.Module):
-    """The localisation network of a spatial transformer, for pictures of `shape`, and a linear decoder."""
+    """The localisation network of a spatial transformer, for pictures of `shape`, and a linear decoder.
 
-    def __init__(self, shape: Sequence[int], latent: int, freedoms: int) -> None:
+    `haste` scales the means, and so how far each of Adam's steps moves them.
+    """
+
+    def __init__(self, shape: Sequence[int], latent: int, freedoms: int, *, haste: float = 1.0) -> None:
         super().__init__()
-        self.latent = latent
+        self.latent, self.haste = latent, haste
         self.front = Contraction(shape, channel_plan(shape, first=8, smallest=6))
         self.non_local = NonLocalBlock(self.front.cells[2])
         self.hidden = perceptron(self.front.features, _WIDTH)
@@ -36,7 +39,7 @@ class Pose(nn.Module):
         """The pose latents' mean and log variance, and the loss's entropy term."""
         cells, entropy = self.non_local(self.front(pictures).flatten(1, 2))
         mean, log_variance = self.posterior(self.hidden(cells.flatten(1))).chunk(2, dim=1)
-        return (mean, log_variance), entropy
+        return (self.haste * mean, log_variance), entropy
 
     def decode(self, latents: Tensor) -> Tensor:
         """The warp's numbers, from the last of all the (b, l) latents."""
@@ -46,12 +49,10 @@ class Pose(nn.Module):
     def _give_a_head_start(self) -> None:
         """Whichever of pose and appearance first explains a movement keeps it, so the pose must learn faster.
 
-        Its features start strong, and its latents sharp and each tied to one number. The warp is the identity.
+        Its features start strong, and its latents at zero, sharp, and each tied to one number.
         """
-        for layer in (*self.front.modules(), *self.hidden):
-            if isinstance(layer, nn.Conv2d | nn.Linear):
-                nn.init.kaiming_normal_(layer.weight)
-                nn.init.zeros_(layer.get_parameter("bias"))
+        keep_signal(self.front)
+        keep_signal(self.hidden)
         self.posterior.weight.zero_()
         self.posterior.bias.fill_(_FIRST_LOG_VARIANCE)[: self.latent] = 0
         nn.init.eye_(self.decoder.weight).mul_(_FIRST_GAIN)

@@ -16,6 +16,7 @@ from aerogen.models.vtae.pose import Pose, joined, pose_latents
 from aerogen.models.vtae.transforms import TRANSFORMS, inverse, resample
 
 _FREEDOMS = 6
+_HASTE = 3.0  # at 1, the appearance often learns rotation before the pose does
 
 
 class PosedPictures(Network):
@@ -35,7 +36,7 @@ class PosedPictures(Network):
         super().__init__(
             latent=latent, shape=shape, transform=transform, layers=layers, reconstruction=reconstruction
         )
-        self.pose = Pose(shape, pose_latents(latent, _FREEDOMS), _FREEDOMS)
+        self.pose = Pose(shape, pose_latents(latent, _FREEDOMS), _FREEDOMS, haste=_HASTE)
         rest = latent - self.pose.latent
         self.appearance: PictureNetwork | PaperNetwork = (
             PictureNetwork(latent=rest, shape=shape, **layers)

@@ -12,9 +12,9 @@ from aerogen.models.vtae.pose import Pose, joined, pose_latents
 from aerogen.models.warped_template import WarpedTemplate
 
 _FREEDOMS = 4
-_POOL = 4  # the pose is found from averages of this many cells squared
+_POOL = 8  # the pose and the manifold are found from averages of this many cells squared
 # Of the likelihood. At 1, the KL term would leave most latents unused, and blur an airliner into any other.
-_PRECISION = 30.0
+_PRECISION = 100.0
 
 
 def symmetric_warp(numbers: Tensor, places: Tensor) -> Tensor:
@@ -44,7 +44,7 @@ class PosedTemplate(WarpedTemplate):
 
     def start_from(self, shapes: Tensor) -> None:
         super().start_from(shapes)
-        self.manifold.fit(shapes)
+        self.manifold.fit(_coarse(shapes))
 
     def encode(self, shapes: Tensor) -> tuple[Tensor, Tensor]:
         return joined(super().encode(shapes), self.pose.encode(_coarse(shapes))[0])
@@ -52,7 +52,7 @@ class PosedTemplate(WarpedTemplate):
     def encode_with_terms(self, inputs: Tensor, shapes: Tensor) -> tuple[Tensor, Tensor, dict[str, Tensor]]:
         pose, entropy = self.pose.encode(_coarse(inputs))
         mean, log_variance = joined(super().encode(inputs), pose)
-        return mean, log_variance, {"manifold": self.manifold(mean, shapes), "entropy": entropy}
+        return mean, log_variance, {"manifold": self.manifold(mean, _coarse(shapes)), "entropy": entropy}
 
     def training_error(self, latents: Tensor, shapes: Tensor, generator: torch.Generator) -> Tensor:
         return _PRECISION * super().training_error(latents, shapes, generator)
