@@ -9,6 +9,9 @@ from aerogen.models.step import Schedule
 from aerogen.models.training import fit
 from aerogen.models.vtae.posed_pictures import PosedPictures
 from aerogen.models.vtae.transforms import DEFAULT_TRANSFORM
+from aerogen.space.density import Density
+from aerogen.space.design_space import DesignSpace
+from aerogen.workflows.kinds import kind_named
 
 SIZE, LEARNED, UNSEEN = 20, 2000, 500
 PLACES = ((2 * np.arange(SIZE) + 1 - SIZE) / SIZE)[None] + 1j * ((2 * np.arange(SIZE) + 1 - SIZE) / SIZE)[
@@ -99,3 +102,14 @@ def test_swapping_pose_latents_moves_the_letter_and_keeps_it(network):
         torch.cdist(network.encode(swapped)[0][:, :split], own[:, :split]).fill_diagonal_(np.inf).argmin(1)
     )
     assert np.mean(letters[nearest] == letters) > 0.95
+
+
+def test_a_geodesic_moves_a_letter_rather_than_fading_it(network):
+    rng = np.random.default_rng(102)
+    latents = network.encode(torch.tensor(drawn(*examples(UNSEEN, rng))))[0].double().numpy()
+    kind = kind_named("image").for_arrays((SIZE, SIZE))
+    space = DesignSpace(kind, network, Density.fit(latents, rng=rng), (), latents, None, {})
+    left, middle, right = (drawn(range(4), [(0, x, 0, 0)] * 4) for x in (-0.2, 0, 0.2))
+    path = space.paths(space.encode(left, refine=False), space.encode(right, refine=False))
+    halfway = space.decode_arrays(path.at(np.array([0.5]))[:, 0])
+    assert np.square(halfway - middle).sum() < 0.25 * np.square((left + right) / 2 - middle).sum()

@@ -37,7 +37,8 @@ class PaperNetwork(Network):
 
     @torch.no_grad()
     def start_from(self, shapes: Tensor) -> None:
-        self.decoder[-1].bias.copy_(channels_first(shapes).mean(dim=(0, 2, 3)).logit(eps=0.01))
+        grey = channels_first(shapes).mean(dim=(0, 2, 3)).logit(eps=0.01)
+        self.decoder[-1].get_parameter("bias").copy_(grey)
 
     def encode(self, shapes: Tensor) -> tuple[Tensor, Tensor]:
         mean, log_variance = self.encoder(functional.pad(channels_first(shapes), self.padding)).chunk(
