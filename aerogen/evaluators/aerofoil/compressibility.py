@@ -11,7 +11,7 @@ DIVERGENCE = (0.1 / (4 * WAVE)) ** (1 / 3)  # how far past the critical Mach num
 
 
 def glauert(mach: Array | float) -> Array:
-    """What the incompressible lift and moment are divided by."""
+    """What the incompressible lift slope and moment are divided by."""
     return np.sqrt(1 - np.square(mach))
 
 

@@ -30,21 +30,27 @@ class Cases:
         return cls(np.repeat(weights, len(points), axis=0), tiled, model_size)
 
     def solved(self) -> dict[str, Array]:
-        """(n,) for each output and (n, 64) `cp`, in Selig order. All are NaN for a lift beyond the stall."""
-        angles, mach = self._angles(), self.flow["mach"]
-        raw = self._network(np.arange(len(angles)), angles)
-        speeds = [raw[f"upper_bl_ue/vinf_{i}"] for i in reversed(range(len(STATIONS)))]
-        speeds += [raw[f"lower_bl_ue/vinf_{i}"] for i in range(len(STATIONS))]
-        slow_cp = 1 - np.column_stack(speeds) ** 2
-        critical = critical_mach(slow_cp.min(axis=1))
-        cl, cd = raw["CL"] / glauert(mach), raw["CD"] + wave_drag(mach, critical)
-        cp = compressible(slow_cp, mach[:, None])
+        """(n,) for each output and (n, 64) `cp`, in Selig order. All are NaN for a lift beyond the stall.
+
+        The boundary layer is that of slow flow at the same lift, and so at an angle that the Prandtl-Glauert
+        rule makes larger. Scaling the lift instead would raise the stall with the Mach number.
+        """
+        every, mach = np.arange(len(self.weights)), self.flow["mach"]
+        zero_lift = kulfan.zero_lift_angle_deg(self.weights)
+        slow_angles = self._slow_angles(zero_lift)
+        angles = zero_lift + (slow_angles - zero_lift) * glauert(mach)
+        raw = self._network(every, slow_angles)
+        slow_cp = _pressure(self._network(every, angles) if mach.any() else raw)
+        critical, cp = critical_mach(slow_cp.min(axis=1)), compressible(slow_cp, mach[:, None])
+        # What was asked for is given back exactly, so that it meets a limit of the same value.
+        cl = np.where(np.isnan(self.flow["cl"] + angles), raw["CL"], self.flow["cl"])
+        cd = raw["CD"] + wave_drag(mach, critical)
         return {
-            "cl": np.where(np.isnan(self.flow["cl"] + angles), cl, self.flow["cl"]),
+            "cl": cl,
             "cd": cd,
             "cm": raw["CM"] / glauert(mach),
             "lift_to_drag": cl / cd,
-            "alpha_deg": angles,
+            "alpha_deg": np.where(np.isnan(self.flow["alpha_deg"]), angles, self.flow["alpha_deg"]),
             "transition_top": raw["Top_Xtr"],
             "transition_bottom": raw["Bot_Xtr"],
             "cp_min": cp.min(axis=1),
@@ -53,14 +59,14 @@ class Cases:
             "cp": cp,
         }
 
-    def _angles(self) -> Array:
-        angles = self.flow["alpha_deg"].copy()
+    def _slow_angles(self, zero_lift: Array) -> Array:
+        angles = zero_lift + (self.flow["alpha_deg"] - zero_lift) / glauert(self.flow["mach"])
         free = np.flatnonzero(np.isnan(angles))
         if len(free):
             angles[free] = angle_for(
                 lambda cases, tried: self._network(free[cases], tried)["CL"],
-                (self.flow["cl"] * glauert(self.flow["mach"]))[free],
-                kulfan.zero_lift_angle_deg(self.weights[free]),
+                self.flow["cl"][free],
+                zero_lift[free],
             )
         return angles
 
@@ -84,3 +90,10 @@ class Cases:
                 xtr_lower=self.flow["trip_bottom"][cases],
                 model_size=self.model_size,
             )
+
+
+def _pressure(raw: dict[str, Array]) -> Array:
+    top, bottom = (
+        [raw[f"{side}_bl_ue/vinf_{i}"] for i in range(len(STATIONS))] for side in ("upper", "lower")
+    )
+    return 1 - np.column_stack([*reversed(top), *bottom]) ** 2

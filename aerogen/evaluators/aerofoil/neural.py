@@ -57,7 +57,8 @@ class NeuralFoilEvaluator(SectionSolver):
         row = {name: float(columns[name][0]) for name in UNITS}
         if fault := _fault(row, point):
             raise self._failure(point, fault)
-        return Solution(row, np.column_stack([np.r_[STATIONS[::-1], STATIONS], columns["cp"][0]]))
+        pressure = np.column_stack([np.r_[STATIONS[::-1], STATIONS], columns["cp"][0]])
+        return Solution(row, np.insert(pressure, len(STATIONS), np.nan, axis=0))  # it gives none at the nose
 
     def sweep(self, coordinates: Array, flow: Point, *, low: float, start: float, high: float) -> Polar:
         angles = np.union1d(np.arange(start, low, -0.125), np.arange(start, high, 0.125))

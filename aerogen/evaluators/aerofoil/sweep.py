@@ -1,6 +1,6 @@
 """A polar by XFOIL, in about a second."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -14,6 +14,7 @@ from aerogen.shapes.kind import Array
 
 FINE = 4  # half-degree steps to each side of the start, where a narrow drag bucket would be
 ITERATIONS = 30  # from the last angle's solution; more are mostly spent in the stall
+MOST_RETRIED = 5  # gaps between converged angles that are tried again, alone and on other panels
 LONGEST = 5.0  # seconds for one run
 
 
@@ -25,11 +26,20 @@ def swept(
     up, down = _leg(start, high), _leg(start, low)
     angles, zero_lift = np.union1d(up, down), kulfan.zero_lift_of(coordinates)
     polar = {name: np.full(len(angles), np.nan) for name in COLUMNS.values()}
-    for row in (row for leg in (down, up) for row in _rows(session, coordinates, flow, leg, panels)):
-        nearest = np.abs(angles - row["alpha_deg"]).argmin()
-        if not objection(row, replace(flow, cl=None, alpha_deg=angles[nearest]), zero_lift):
-            for name, value in row.items():
-                polar[name][nearest] = value
+
+    def keep(rows: Iterable[dict[str, float]]) -> None:
+        for row in rows:
+            nearest = np.abs(angles - row["alpha_deg"]).argmin()
+            if not objection(row, replace(flow, cl=None, alpha_deg=angles[nearest]), zero_lift):
+                for name, value in row.items():
+                    polar[name][nearest] = value
+
+    for leg in (down, up):
+        keep(_rows(session, coordinates, flow, leg, panels))
+    known = np.isfinite(polar["cd"])
+    gaps = angles[~known & (known.cumsum() > 0) & (known.cumsum() < known.sum())]
+    for angle in sorted(gaps, key=lambda angle: abs(angle - start))[:MOST_RETRIED]:
+        keep(session.solve(coordinates, flow, [f"ALFA {angle:.3f}"], panels=panels + 40).rows)
     return polar | {"lift_to_drag": polar["cl"] / polar["cd"]}
 
 

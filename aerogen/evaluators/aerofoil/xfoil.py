@@ -21,6 +21,7 @@ from aerogen.evaluators.aerofoil.sweep import swept
 from aerogen.shapes.kind import Array, Kind, Shape
 
 PANELLINGS = (0, 40, 80, 20, 60)  # nodes added to `panels`, in the order tried
+PATIENCE = 3  # panellings with no answer, or runs that hang or crash, before a point is given up
 SHOCK_FREE = 0.03  # how far past the critical Mach number wave drag stays under one count
 
 
@@ -89,19 +90,22 @@ class XfoilEvaluator(SectionSolver):
 
     def _answers(self, coordinates: Array, point: Point, faults: Counter[str]) -> Iterator[Reply]:
         """At most one to a panelling. The reason for each attempt that gave none is counted in `faults`."""
-        session, zero_lift, answered = self.session(), kulfan.zero_lift_of(coordinates), False
+        session, zero_lift = self.session(), kulfan.zero_lift_of(coordinates)
+        answered, troubles = False, 0
         target = f"ALFA {point.alpha_deg:.5f}" if point.cl is None else f"CL {point.cl:.5f}"
         for tried, added in enumerate(PANELLINGS):
-            if tried >= 3 and not answered:
+            if tried >= PATIENCE and not answered:
                 return
             for via in _routes(point, zero_lift):
                 reply = session.solve(coordinates, point, [target], panels=self.panels + added, via=via)
-                if fault := _fault(reply, point, zero_lift):
-                    faults[fault] += 1
-                    continue
-                answered = True
-                yield reply
-                break
+                if not (fault := _fault(reply, point, zero_lift)):
+                    answered = True
+                    yield reply
+                    break
+                faults[fault] += 1
+                troubles += bool(reply.trouble)
+                if troubles == PATIENCE:
+                    return
 
 
 @cache

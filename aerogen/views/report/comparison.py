@@ -28,6 +28,7 @@ def cell(found: Findings, trial: Trial, name: str) -> Cell:
     value = trial.values[name]
     like = max((abs(pick.trial.values.get(name, 0)) for pick in found.shown), default=0)
     text = number(value, like=like if abs(value) > like / 100 else None)
+    text = f"{value:,.0f}" if _is_count(found, name) else text
     if found.baseline is None or trial is found.baseline or name not in found.baseline.values:
         return Cell(text)
     old = found.baseline.values[name]
@@ -90,7 +91,15 @@ def largest_changes(found: Findings, trial: Trial) -> list[tuple[str, str]]:
 
 
 def _from_to(found: Findings, name: str, old: float, new: float) -> str:
+    if _is_count(found, name):
+        return f"{old:,.0f} → {new:,.0f}"
     return f"{number(old, digits=3)} → {found.quantity(name, new, digits=3)}"
+
+
+def _is_count(found: Findings, name: str) -> bool:
+    """Such as a number of bumps, which decimals would make look like a measurement."""
+    values = [trial.measures[name] for trial in found.trials if name in trial.measures]
+    return len(values) >= _FEWEST_TO_CORRELATE and not found.unit(name) and not any(v % 1 for v in values)
 
 
 def _move_as_one(trials: Sequence[Trial], first: str, second: str) -> bool:
