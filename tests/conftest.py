@@ -1,9 +1,12 @@
 import os
+import shutil
 from pathlib import Path
 
 import pytest
 
 import aerogen
+from aerogen.datasets.aerofoils import database_files
+from aerogen.shapes.aerofoil.kind import AerofoilKind
 from aerogen.workflows.data import generated_fleet
 
 
@@ -18,6 +21,22 @@ def real_data():
 
 
 @pytest.fixture(scope="session")
+def xfoil():
+    """The path of the real XFOIL."""
+    if found := shutil.which("xfoil"):
+        return found
+    reason = "XFOIL is not on PATH (see docs/aerofoil-solvers.md)"
+    return pytest.fail(reason) if os.environ.get("CI") == "true" else pytest.skip(reason)
+
+
+@pytest.fixture(scope="session")
+def uiuc():
+    """Reads a section of the UIUC database by name."""
+    files = {path.stem: path for path in database_files()}
+    return lambda name: AerofoilKind().read(files[name])
+
+
+@pytest.fixture(scope="session")
 def model_file(tmp_path_factory):
     """A briefly trained model of 120 generated aircraft."""
     path = tmp_path_factory.mktemp("model") / "aircraft.h5"
@@ -28,3 +47,12 @@ def model_file(tmp_path_factory):
 @pytest.fixture(scope="session")
 def space(model_file):
     return aerogen.load(model_file)
+
+
+@pytest.fixture(scope="session")
+def small_aerofoil_space(tmp_path_factory):
+    """The principal modes of 60 UIUC sections."""
+    folder = tmp_path_factory.mktemp("sections")
+    for path in database_files()[::36]:
+        shutil.copy(path, folder)
+    return aerogen.train(folder, method="pca", latent=6, device="cpu", progress=False)
