@@ -1,0 +1,111 @@
+"""The interpolate command, and the folder that it writes."""
+
+import csv
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+import trimesh
+from PIL import Image
+from typer.testing import CliRunner
+
+import aerogen
+from aerogen.cli.main import app
+from aerogen.shapes.aircraft import field
+from aerogen.shapes.aircraft.outline import Outline
+
+ROOT = Path(__file__).parents[2]
+AIRLINER, DELTA = (ROOT / "data" / "aircraft" / f"{name}.png" for name in ("narrowbody", "delta"))
+STUDY = ROOT / "examples" / "airliner.toml"
+
+
+@pytest.fixture
+def folder(tmp_path):
+    return tmp_path / "morph"
+
+
+@pytest.fixture
+def interpolate(model_file, folder):
+    def run(*arguments):
+        words = ["interpolate", model_file, *arguments, "-o", folder]
+        return CliRunner().invoke(app, list(map(str, words)), catch_exceptions=False).stdout
+
+    return run
+
+
+def table(folder):
+    with (folder / "path.csv").open() as file:
+        return list(csv.DictReader(file))
+
+
+def test_frames_a_table_and_pictures_are_written(interpolate, folder, space):
+    result = json.loads(interpolate(AIRLINER, DELTA, "--steps", 4, "--length", 30, "--json"))
+    assert {file.name for file in folder.iterdir()} == {
+        "frames",
+        "path.csv",
+        "strip.png",
+        "map.png",
+        "morph.gif",
+    }
+    frames = folder / "frames"
+    assert {file.name for file in frames.iterdir()} == {
+        f"00{n}.{to}" for n in range(4) for to in ("png", "stl")
+    }
+    for name, source in (("000.png", AIRLINER), ("003.png", DELTA)):
+        assert field.overlap(space.read(frames / name).field, space.read(source).field) > 0.98
+    rows, solid = table(folder), trimesh.load_mesh(frames / "002.stl")
+    assert solid.is_watertight
+    assert solid.extents[1] == pytest.approx(float(rows[2]["span"]), rel=0.01)
+    assert float(rows[-1]["distance"]) == result["length"] > 0
+    assert result["converged"] is True
+    assert Image.open(folder / "morph.gif").n_frames > 30
+
+
+def test_a_study_scores_each_frame_as_analyse_would_and_records_refusals(interpolate, folder, tmp_path):
+    rocket = tmp_path / "rocket.png"
+    Outline(field.from_polygons([np.array([(0, 0), (0.2, 0.04), (0.8, 0.04), (1, 0.1), (1, 0)])])).save(
+        rocket
+    )
+    text = interpolate(AIRLINER, rocket, "--steps", 3, "--study", STUDY, "--nose", "auto", "--nose", "up")
+    first, _, last = table(folder)
+    assert float(first["fuel_mass"]) == pytest.approx(
+        aerogen.analyse(AIRLINER, study=STUDY).values["fuel_mass"]
+    )
+    assert (last["fuel_mass"], last["feasible"]) == ("", "False")
+    assert f"Frame 002 has a fault: {last['fault']}" in text
+    assert [file.name for file in (folder / "frames").glob("002.*")] == ["002.png"]
+    assert (folder / "performance.png").exists()
+
+
+def test_a_frame_that_the_evaluator_refuses_keeps_its_files_and_measures(interpolate, folder, tmp_path):
+    study = tmp_path / "far.toml"
+    study.write_text(STUDY.read_text().replace("range_km = 4500", "range_km = 19000"))
+    interpolate(DELTA, DELTA, "--steps", 2, "--study", study, "--path", "linear")
+    for row in table(folder):
+        assert "mass loop" in row["fault"] and float(row["span"]) > 0
+        assert (folder / "frames" / f"{row['name']}.stl").exists()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ([AIRLINER, "missing.png"], "neither a file nor"),
+        ([AIRLINER, DELTA, "--path", "arc"], "Unknown path"),
+        ([AIRLINER, DELTA, "--format", "step"], "Unknown format"),
+        ([AIRLINER, DELTA, "--study", "missing.toml"], "Cannot read the study"),
+        ([AIRLINER, DELTA, *3 * ["--nose", "up"]], "not 3 times"),
+    ],
+)
+def test_bad_input_leaves_nothing_behind(interpolate, folder, arguments, message):
+    with pytest.raises(aerogen.InputError, match=message):
+        interpolate(*arguments)
+    assert not folder.exists()
+
+
+def test_an_earlier_morph_is_not_overwritten(interpolate, folder):
+    folder.mkdir()
+    (folder / "path.csv").write_text("mine")
+    with pytest.raises(aerogen.InputError, match="already exists"):
+        interpolate(AIRLINER, DELTA)
+    assert (folder / "path.csv").read_text() == "mine"
