@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import torch
 
 import aerogen
 from aerogen.datasets.collection import Collection
@@ -70,6 +71,17 @@ def test_many_pairs_give_what_each_gives_alone(space):
         alone = space.interpolate(*pair, steps=5)
         assert morph.length == pytest.approx(alone.length, rel=0.01)
         assert field.overlap(morph.shapes[2].field, alone.shapes[2].field) > 0.98
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs CUDA")
+@pytest.mark.parametrize("path", ["geodesic", "cubic"])
+def test_a_gpu_finds_the_same_morph(space, model_file, path):
+    here, there = (
+        each.interpolate(*space.arrays[:2], steps=5, path=path)
+        for each in (space, aerogen.load(model_file, device="cuda"))
+    )
+    assert there.length == pytest.approx(here.length, rel=0.05)
+    assert field.overlap(there.shapes[2].field, here.shapes[2].field) > 0.9
 
 
 @pytest.fixture(scope="module")
