@@ -43,11 +43,13 @@ def groups(found: Findings) -> dict[str, list[str]]:
     objectives = [goal.name for goal in found.goals.objectives]
     measures = dict.fromkeys(name for pick in found.shown for name in pick.trial.measures)
     outputs = [name for name in _outputs(found) if name not in measures]
-    title = "Other outputs, over all points" if by_point(found) else "Other outputs"
+    means = {name.partition("@")[0] for name in outputs if "@" in name}
+    plain = [name for name in outputs if name not in objectives and "@" not in name]
     return {
         "Objectives": objectives,
         "Measures of the shape": [name for name in measures if name not in objectives],
-        title: [name for name in outputs if name not in objectives and "@" not in name],
+        "Weighted means over the points": [name for name in plain if name in means],
+        "Other outputs": [name for name in plain if name not in means],
     }
 
 
