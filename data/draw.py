@@ -1,4 +1,4 @@
-"""Draw the top views in data/aircraft: `python data/draw.py`."""
+"""Draw the shapes in data/aircraft and data/aerofoils: `python data/draw.py`."""
 
 from pathlib import Path
 
@@ -36,7 +36,22 @@ def top_view(airframe: Airframe, pixels: int) -> Image.Image:
     return picture.reduce(FINE)
 
 
+def naca(digits: str, points: int = 81) -> np.ndarray:
+    """A four-digit section in Selig order (Jacobs, Ward and Pinkerton, NACA Report 460)."""
+    most, at, thickness = int(digits[0]) / 100, int(digits[1]) / 10 or 0.5, int(digits[2:]) / 100
+    x = (1 - np.cos(np.linspace(0, np.pi, points))) / 2
+    half = 5 * thickness * (0.2969 * np.sqrt(x) + np.polyval([-0.1015, 0.2843, -0.3516, -0.126, 0], x))
+    bend = most / np.where(x < at, at, 1 - at) ** 2
+    mean = x + 1j * (most - bend * (x - at) ** 2)
+    across = 1j * half * np.exp(1j * np.arctan(2 * bend * (at - x)))
+    outline = np.r_[(mean + across)[::-1], (mean - across)[1:]]
+    return np.column_stack([outline.real, outline.imag])
+
+
 def main() -> None:
+    for digits in ("0012", "2412", "4415", "6409"):
+        path = Path(__file__).parent / "aerofoils" / f"naca{digits}.dat"
+        np.savetxt(path, naca(digits).round(7) + 0.0, "%10.7f", header=f"NACA {digits}", comments="")
     folder = Path(__file__).parent / "aircraft"
     top_view(narrowbody(), 1000).save(folder / "narrowbody.png", optimize=True)
     for name in ("delta", "glider", "turboprop", "flying-wing"):

@@ -32,8 +32,8 @@ def built_in_aerofoils() -> Collection:
     names, arrays = np.array(list(sections)), np.array(list(sections.values()))
     kept = distinct(arrays)
     note = (
-        f"Of the UIUC database's files, {(~kept).sum()} repeat another's section and {unread} hold no smooth, "
-        "whole one. They are left out."
+        f"Of the UIUC database's files, {(~kept).sum()} repeat another's section and {unread} hold no "
+        "smooth, whole one. They are left out."
     )
     return Collection(
         kind.name, tuple(names[kept].tolist()), arrays[kept], np.zeros(kept.sum(), dtype=bool), notes=(note,)

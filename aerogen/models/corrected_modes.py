@@ -11,6 +11,9 @@ from torch import Tensor, nn
 
 from aerogen.models.network import Network, perceptron
 
+_PRECISION = 1e-4  # chords: about that of a coordinate file
+_WEIGHT = 2.0  # of a miss that large, against the prior
+
 
 class CorrectedModes(Network):
     """Shapes are made of the data's first `modes` components: later ones hold mostly its files' rounding."""
@@ -19,34 +22,14 @@ class CorrectedModes(Network):
     components: Tensor
     deviations: Tensor
 
-    def __init__(
-        self,
-        *,
-        latent: int,
-        shape: Sequence[int],
-        modes: int = 28,
-        width: int = 128,
-        depth: int = 2,
-        precision: float = 3e-4,
-        weight: float = 10.0,
-        detail: float = 0.0,
-    ) -> None:
-        super().__init__(
-            latent=latent,
-            shape=shape,
-            modes=modes,
-            width=width,
-            depth=depth,
-            precision=precision,
-            weight=weight,
-            detail=detail,
-        )
+    def __init__(self, *, latent: int, shape: Sequence[int], modes: int = 28, width: int = 128) -> None:
+        super().__init__(latent=latent, shape=shape, modes=modes, width=width)
         size, modes = int(np.prod(shape)), max(modes, latent)
         self.register_buffer("mean", torch.zeros(size))
         self.register_buffer("components", torch.zeros(modes, size))
         self.register_buffer("deviations", torch.ones(modes))
-        self.encoder = nn.Sequential(perceptron(modes, *[width] * depth), nn.Linear(width, 2 * latent))
-        self.decoder = nn.Sequential(perceptron(latent, *[width] * depth), nn.Linear(width, modes))
+        self.encoder = nn.Sequential(perceptron(modes, width, width), nn.Linear(width, 2 * latent))
+        self.decoder = nn.Sequential(perceptron(latent, width, width), nn.Linear(width, modes))
         for last in (self.encoder[-1], self.decoder[-1]):
             for weights in last.parameters():
                 nn.init.zeros_(weights)
@@ -63,15 +46,21 @@ class CorrectedModes(Network):
     def encode(self, shapes: Tensor) -> tuple[Tensor, Tensor]:
         scores = (shapes.flatten(1) - self.mean) @ self.components.T
         typical = self.deviations[self.latent - 1]
-        correction, log_variance = self.encoder(scores / self.deviations.clamp(min=typical)).chunk(2, dim=1)
-        return (scores / self.deviations)[:, : self.latent] + correction, log_variance - 5
+        inputs = scores / self.deviations.clamp(min=typical)
+        correction, spread = self.encoder(_softened(inputs)).chunk(2, dim=1)
+        return (scores / self.deviations)[:, : self.latent] + correction, 6 * torch.tanh(spread / 6) - 6
 
     def decode(self, latents: Tensor) -> Tensor:
         linear = nn.functional.pad(latents, (0, len(self.deviations) - self.latent))
-        scores = (linear + self.decoder(latents)) * self.deviations
+        scores = (linear + self.decoder(_softened(latents))) * self.deviations
         return (self.mean + scores @ self.components).unflatten(1, self.settings["shape"])
 
     def fitting_error(self, latents: Tensor, shapes: Tensor, progress: float) -> Tensor:
         """In proportion to distance, not to its square, so that a few odd shapes do not take the latents."""
-        miss = (self.decode(latents) - shapes).flatten(1) / self.settings["precision"]
-        return self.settings["weight"] * (1 + miss.square().sum(dim=1)).sqrt()
+        miss = (self.decode(latents) - shapes).flatten(1) / _PRECISION
+        return _WEIGHT * (1 + miss.square().sum(dim=1)).sqrt()
+
+
+def _softened(deviations: Tensor) -> Tensor:
+    """Far from the data a correction grows slowly, so that the network is nearly linear there."""
+    return 2 * torch.asinh(deviations / 2)

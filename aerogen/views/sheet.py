@@ -8,6 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from aerogen.files import publishing
+from aerogen.shapes.aerofoil.section import Section
 from aerogen.shapes.kind import Array, Shape
 from aerogen.space.design_space import DesignSpace
 
@@ -15,11 +16,13 @@ INK, ACCENT = "#1f2933", "#d9480f"
 MOST_SHAPES = 100
 _COLUMNS = 10
 _CELL_INCHES = 1.3
+SLENDER = (2.0, 0.6)  # the width and height of a cell for an aerofoil, in those of a square one
 
 
 def write_sheet(sections: dict[str, Sequence[Shape]], path: Path, *, columns: int = _COLUMNS) -> None:
     """A titled grid for each section."""
-    figure, grids = _grids({title: len(shapes) for title, shapes in sections.items()}, columns)
+    counts = {title: len(shapes) for title, shapes in sections.items()}
+    figure, grids = _grids(counts, columns, next(iter(sections.values()))[0])
     for shapes, cells in zip(sections.values(), grids, strict=True):
         for shape, axes in zip(shapes, cells, strict=True):
             shape.draw(axes, colour=INK)
@@ -35,7 +38,7 @@ def write_training_sheet(space: DesignSpace, arrays: Array, path: Path) -> None:
         f"{which} shapes (grey) and their reconstructions (line)": len(originals),
         "Samples": len(samples),
     }
-    figure, (top, bottom) = _grids(counts, _COLUMNS)
+    figure, (top, bottom) = _grids(counts, _COLUMNS, samples[0])
     for original, rebuilt, axes in zip(originals, space.decode(space.encode(originals)), top, strict=True):
         original.draw(axes, colour="#c5ccd3")
         rebuilt.draw(axes, colour=ACCENT, filled=False)
@@ -44,12 +47,17 @@ def write_training_sheet(space: DesignSpace, arrays: Array, path: Path) -> None:
     _save(figure, path)
 
 
-def _grids(counts: dict[str, int], columns: int) -> tuple[Figure, list[list[Axes]]]:
-    columns = min(columns, max(counts.values()))
-    heading = 0.3  # in cells
+def is_slender(shape: Shape) -> bool:
+    return isinstance(shape, Section)
+
+
+def _grids(counts: dict[str, int], columns: int, example: Shape) -> tuple[Figure, list[list[Axes]]]:
+    wide, tall = SLENDER if is_slender(example) else (1.0, 1.0)
+    columns = min(max(1, int(columns / wide)), max(counts.values()))
+    heading = 0.3 / tall  # in cells
     rows = [-(-count // columns) for count in counts.values()]
     height = sum(rows) + heading * len(rows)
-    figure = Figure(figsize=(columns * _CELL_INCHES, height * _CELL_INCHES))
+    figure = Figure(figsize=(columns * wide * _CELL_INCHES, height * tall * _CELL_INCHES))
     grids, top = [], height
     for (title, count), depth in zip(counts.items(), rows, strict=True):
         figure.text(0.1 / columns, (top - heading / 2) / height, title, va="center", parse_math=False)

@@ -72,11 +72,11 @@ def _refuse_picture_options(options: TrainingOptions, shapes: str) -> None:
 def _aerofoil(shape: tuple[int, ...], options: TrainingOptions) -> Recipe:
     if options.method == "vtae":
         raise InputError(
-            "vtae learns the pose of a picture, which an aerofoil does not have. Use sa-einfovae (the default), "
-            "any other VAE, or pca."
+            "vtae learns the pose of a picture, which an aerofoil does not have. Use sa-einfovae "
+            "(the default), any other VAE, or pca."
         )
     _refuse_picture_options(options, "Aerofoils")
-    schedule = Schedule(epochs=200, batch=128, learning_rate=5e-3)
+    schedule = Schedule(epochs=250, batch=128, learning_rate=1e-2, weight_decay=0.1)
     return Recipe(CorrectedModes, latent=12, schedule=schedule, linear=CorrectedModes)
 
 

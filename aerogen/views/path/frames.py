@@ -11,7 +11,7 @@ from PIL import Image
 
 from aerogen.files import publishing
 from aerogen.shapes.kind import Array, Shape
-from aerogen.views.sheet import ACCENT, INK
+from aerogen.views.sheet import ACCENT, INK, SLENDER, is_slender
 
 _MOST_COLUMNS = 17
 _CELL_INCHES = 1.2
@@ -20,16 +20,13 @@ _FRAME_MS, _PAUSE_MS = 60, 700
 
 
 def write_strip(rows: Mapping[str, Sequence[Shape]], path: Path) -> None:
-    """A titled row for each morph, with its ends in colour. A long morph shows only some of its frames."""
+    """A titled row or column for each morph, with its ends in colour. A long one shows only some frames."""
     count = len(next(iter(rows.values())))
     shown = np.unique(np.linspace(0, count - 1, _MOST_COLUMNS).round().astype(int))
-    width, height = max(len(shown), 3), len(rows) * (1 + _HEADING)
-    figure = Figure(figsize=(width * _CELL_INCHES, height * _CELL_INCHES))
-    for row, (title, shapes) in enumerate(rows.items()):
-        top = height - row * (1 + _HEADING)
-        figure.text(0.08 / width, (top - 0.6 * _HEADING) / height, title, va="center", parse_math=False)
-        for column, frame in enumerate(shown):
-            axes = figure.add_axes((column / width, (top - 1 - _HEADING) / height, 1 / width, 1 / height))
+    slender = is_slender(next(iter(rows.values()))[0])
+    figure, cells = (_in_columns if slender else _in_rows)(list(rows), len(shown))
+    for shapes, line in zip(rows.values(), cells, strict=True):
+        for frame, axes in zip(shown, line, strict=True):
             shapes[frame].draw(axes, colour=INK if 0 < frame < count - 1 else ACCENT)
     _to_one_scale(figure.axes)
     with publishing(path) as draft:
@@ -38,7 +35,7 @@ def write_strip(rows: Mapping[str, Sequence[Shape]], path: Path) -> None:
 
 def write_animation(shapes: Sequence[Shape], path: Path) -> None:
     """A GIF that runs there and back, and rests at each end."""
-    figure = Figure(figsize=(4, 4), dpi=100)
+    figure = Figure(figsize=(7, 2.4) if is_slender(shapes[0]) else (4, 4), dpi=100)
     canvas = FigureCanvasAgg(figure)
     for shape in shapes:
         shape.draw(figure.add_axes((0, 0, 1, 1), visible=False), colour=INK)
@@ -54,6 +51,28 @@ def write_animation(shapes: Sequence[Shape], path: Path) -> None:
     durations = 2 * [_PAUSE_MS, *[_FRAME_MS] * (len(shapes) - 2)]
     with publishing(path) as draft:
         first.save(draft, save_all=True, append_images=rest, duration=durations, loop=0)
+
+
+def _in_rows(titles: Sequence[str], count: int) -> tuple[Figure, list[list[Axes]]]:
+    width, height = max(count, 3), len(titles) * (1 + _HEADING)
+    figure, cells = Figure(figsize=(width * _CELL_INCHES, height * _CELL_INCHES)), []
+    for row, title in enumerate(titles):
+        top = height - row * (1 + _HEADING)
+        figure.text(0.08 / width, (top - 0.6 * _HEADING) / height, title, va="center", parse_math=False)
+        bottom = (top - 1 - _HEADING) / height
+        cells.append(
+            [figure.add_axes((left / width, bottom, 1 / width, 1 / height)) for left in range(count)]
+        )
+    return figure, cells
+
+
+def _in_columns(titles: Sequence[str], count: int) -> tuple[Figure, list[list[Axes]]]:
+    size = 1.4 * _CELL_INCHES * np.multiply(SLENDER, (len(titles), 0.8 * count))
+    figure = Figure(figsize=(size[0], size[1] + 0.4), layout="constrained")
+    cells = figure.subplots(count, len(titles), squeeze=False).T
+    for title, column in zip(titles, cells, strict=True):
+        column[0].set_title(title, fontsize="medium", parse_math=False)
+    return figure, cells.tolist()
 
 
 def _to_one_scale(cells: Sequence[Axes]) -> None:
