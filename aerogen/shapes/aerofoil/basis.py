@@ -65,6 +65,23 @@ def coefficients_of(array: Array) -> Array:
     return coefficients
 
 
+def smooth_directions() -> Array:
+    """(16, 2, SIZE) orthonormal arrays that span the usual CST variables: eight to a surface, and the nose's.
+
+    They move neither edge. The one term that would put a kink in the camber line at the nose is left out.
+    """
+    roots = spaced(101)
+    x = roots**2
+    terms = [x ** (k + 0.5) * (1 - x) ** (8 - k) for k in range(8)]
+    coefficients = np.zeros((2, 8, *SHAPE))
+    for row, curves in enumerate([[x * (1 - x) ** 8.5, *terms[1:]], terms]):
+        coefficients[row, :, row] = np.linalg.lstsq(functions(roots)[row], np.transpose(curves), rcond=None)[
+            0
+        ].T
+    arrays = (_TO_ARRAY @ coefficients[..., None]).reshape(16, -1)
+    return np.linalg.qr(arrays.T)[0].T.reshape(16, *SHAPE)
+
+
 def with_gap(array: Array, gap: float) -> Array:
     """The same section with another thickness at its trailing edge."""
     coefficients = coefficients_of(array)

@@ -14,6 +14,10 @@ _NOSE = 0.003  # chords from the very front
 
 def contour(points: Array) -> Array:
     """(n, 2) with the trailing edge's middle at (1, 0)."""
+    if np.ptp(points[:, 1]) > np.ptp(points[:, 0]):
+        raise ShapeError(
+            "it is taller than it is long. Give x, along the chord, first, in the same units as y."
+        )
     points = _distinct(_in_one_loop(_distinct(points)))
     x, y = _without_base(_on_chord(points)).T
     if np.dot(x, np.roll(y, -1)) < np.dot(y, np.roll(x, -1)):

@@ -17,6 +17,7 @@ from aerogen.shapes.aerofoil.section import FORMATS, Section
 from aerogen.shapes.kind import Array
 
 _WIDEST_GAP = 0.25  # beyond that of any flatback section
+_SMALL_CHANGE = 3e-4  # r.m.s. chords
 
 
 @dataclass(frozen=True)
@@ -48,6 +49,14 @@ class AerofoilKind:
     @property
     def default_limits(self) -> dict[str, float]:
         return {"thickness": 0.04, "rear_wedge": 0.03}
+
+    @property
+    def quick(self) -> bool:
+        return True
+
+    @property
+    def smooth_changes(self) -> Array:
+        return _SMALL_CHANGE * basis.smooth_directions()
 
     @property
     def error_name(self) -> str:

@@ -1,6 +1,7 @@
 """The points that a coordinate file lists, whatever surrounds them."""
 
 import re
+from itertools import takewhile
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +12,9 @@ from aerogen.shapes.kind import Array
 SUFFIXES = (".dat", ".txt", ".csv", ".tsv", ".cor", ".xy")
 
 _NUMBER = re.compile(r"[-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?")
+_ORDINATE = re.compile(r"[-+]?(?:\d*\.\d{3,}(?:e[-+]?\d+)?|[01](?:\.0*)?)")  # unlike a number in a note
+_PRECISE = re.compile(r"(?<!\d)[01]?\.\d{4}")
+_BRACKETED = re.compile(r"\(\s*[\d.]+\s*\)")
 _PLAIN = str.maketrans({"(": " ", ")": " ", '"': " ", "d": "e", "\N{MINUS SIGN}": "-"})
 _BLANK_ORDINATE = re.compile(r"\s*[\d.]+\s+\.{2,}\s*")  # as NACA's tables print one
 _FEWEST = 5  # points in a run: fewer are numbers in a title or a note
@@ -22,11 +26,13 @@ Run = list[tuple[int, list[float]]]  # the line number and the numbers of each r
 
 def listed_points(path: Path) -> Array:
     """(n, 2) in the file's own order and units. Raises `ShapeError` with the cause."""
-    runs = _runs(_text(path).splitlines())
+    lines = _text(path).splitlines()
+    runs = _runs(lines)
     long = [index for index, run in enumerate(runs) if len(run) >= _FEWEST]
     if not long:
         raise ShapeError("it lists no coordinates. Each line should hold one point, as x and y.")
     rows = [row for run in runs[long[0] : long[-1] + 1] for row in run]
+    _check_between(lines, [number for number, _ in rows])
     points = _without_counts(_plane(rows))
     if (points == _NEXT_ELEMENT).all(axis=1).any():
         raise ShapeError("it holds more than one element, parted by 999 999. List one element alone.")
@@ -47,13 +53,32 @@ def _runs(lines: list[str]) -> list[Run]:
     runs: list[Run] = [[]]
     for number, line in enumerate(lines, start=1):
         fields = _fields(line)
-        if len(fields) > 1 and all(map(_NUMBER.fullmatch, fields)):
-            runs[-1].append((number, [float(field) for field in fields]))
+        values = list(takewhile(_NUMBER.fullmatch, fields))
+        if len(values) > 1 and (values == fields or all(map(_ORDINATE.fullmatch, values))):
+            runs[-1].append((number, [float(value) for value in values]))
         elif line.strip(' ",;').lower() in _OTHER_CURVES and any(runs):
             break
         elif fields and not _BLANK_ORDINATE.fullmatch(line):
             runs.append([])
     return runs
+
+
+def _check_between(lines: list[str], listed: list[int]) -> None:
+    """A damaged point must not pass for a title or a note. `listed` numbers the lines that were read."""
+    first, last = listed[0], listed[-1]
+    for number in sorted(set(range(max(first - 1, 1), min(last + 1, len(lines)) + 1)) - set(listed)):
+        line = lines[number - 1]
+        fields = _fields(line)
+        if first < number < last:
+            damaged = any(map(_NUMBER.match, fields)) and len(fields) <= 3
+        else:
+            damaged = any(map(_PRECISE.search, fields)) and len(fields) <= 3
+        if damaged and not _BLANK_ORDINATE.fullmatch(line):
+            raise ShapeError(
+                f"line {number}, {line.strip()[:40]!r}, is not a point. Correct it or remove it."
+            )
+    if sum(bool(_BRACKETED.search(line)) for line in lines[first - 1 : last]) >= _FEWEST:
+        raise ShapeError("many of its numbers are in brackets. If they are negative, give them a minus sign.")
 
 
 def _fields(line: str) -> list[str]:
