@@ -34,12 +34,15 @@ Nose = Annotated[
 Up = Annotated[str | None, Option(help="Which way is up in a mesh: +x to -z.")]
 Device = Annotated[str | None, Option(help="cuda, cuda:N, mps or cpu. Default: the first present.")]
 Preset = Annotated[str | None, Option(help="'paper': the published settings.")]
-Latent = Annotated[int | None, Option(help="The number of latents. Default: 16, or 10 for images.")]
+Latent = Annotated[
+    int | None,
+    Option(help="The number of latents. Default: 16 for aircraft, 12 for aerofoils, 10 for images."),
+]
 Epochs = Annotated[int | None, Option(help="Passes over the data.")]
 Batch = Annotated[int | None, Option(help="Shapes to a step.")]
 LearningRate = Annotated[float | None, Option(help="Adam's greatest rate.")]
 Network = Annotated[str | None, Option(help="For images: dense, conv-dense or conv.")]
-Reconstruction = Annotated[str | None, Option(help="For images: cross-entropy or squared.")]
+Reconstruction = Annotated[str | None, Option(help="For images: gaussian, cross-entropy or squared.")]
 Transform = Annotated[str | None, Option(help="For vtae: affine, decomposed or exponential.")]
 
 

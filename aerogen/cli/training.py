@@ -20,19 +20,17 @@ def train(
     output: options.File = None,
     kind: options.KindName = None,
     method: Annotated[str | None, Option(help=_METHODS)] = None,
-    latent: Annotated[
-        int | None, Option(help="The number of latents. Default: 16, or 10 for images.")
-    ] = None,
-    epochs: Annotated[int | None, Option(help="Passes over the data.")] = None,
+    latent: options.Latent = None,
+    epochs: options.Epochs = None,
     seconds: Annotated[float | None, Option(help="Size the epochs to take this long in all.")] = None,
-    preset: Annotated[str | None, Option(help="'paper': the published settings.")] = None,
-    batch: Annotated[int | None, Option(help="Shapes to a step.")] = None,
-    learning_rate: Annotated[float | None, Option(help="Adam's greatest rate.")] = None,
+    preset: options.Preset = None,
+    batch: options.Batch = None,
+    learning_rate: options.LearningRate = None,
     fitness: Annotated[str | None, Option(help="What evolution selects on: paper or held-out.")] = None,
-    network: Annotated[str | None, Option(help="For images: dense, conv-dense or conv.")] = None,
-    reconstruction: Annotated[str | None, Option(help="For images: cross-entropy or squared.")] = None,
+    network: options.Network = None,
+    reconstruction: options.Reconstruction = None,
     corruption: Annotated[str | None, Option(help="For images: learn to undo 'hole' or 'noise-25'.")] = None,
-    transform: Annotated[str | None, Option(help="For vtae: affine, decomposed or exponential.")] = None,
+    transform: options.Transform = None,
     device: options.Device = None,
     tensorboard: Annotated[Path | None, Option(help="A folder for TensorBoard's log.")] = None,
     seed: options.Seed = 0,
@@ -43,7 +41,7 @@ def train(
     """Learn a design space from shapes. Run it again to resume."""
     settings = dict(locals())
     del settings["json"]
-    settings["output"] = output or Path(f"{Path(data).resolve().stem}-model.h5")
+    settings["output"] = output or Path(f"{options.stem(data)}-model.h5")
     space = aerogen.train(**settings)
     summary = {name: value for name, value in space.training.items() if name != "log" and value is not None}
     errors = ", ".join(f"{name} {value:.4g}" for name, value in summary.items() if name.endswith("error"))

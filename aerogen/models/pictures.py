@@ -6,10 +6,10 @@ from typing import cast
 
 import torch
 from torch import Tensor, nn
-from torch.nn import functional
 
 from aerogen.models.convolution import Contraction, Expansion
 from aerogen.models.network import Network, keep_signal, narrow_posterior, perceptron
+from aerogen.models.pixel_error import PixelError
 
 
 class PictureNetwork(Network):
@@ -53,12 +53,14 @@ class PictureNetwork(Network):
                 perceptron(latent, *reversed(widths)), last, nn.Unflatten(1, tuple(shape))
             )
         self.background = nn.Parameter(torch.zeros(*shape))
+        self.error = PixelError(reconstruction)
         keep_signal(self)
         narrow_posterior(posterior)
 
     @torch.no_grad()
     def start_from(self, shapes: Tensor) -> None:
         self.background.copy_(shapes.mean(dim=0).logit(eps=0.01))
+        self.error.start_from(shapes)
 
     def encode(self, shapes: Tensor) -> tuple[Tensor, Tensor]:
         mean, log_variance = self.encoder(shapes).chunk(2, dim=1)
@@ -75,11 +77,4 @@ class PictureNetwork(Network):
         return cast(nn.Sequential, self.decoder[0])[: 2 * len(self.settings["widths"])]
 
     def training_error(self, latents: Tensor, shapes: Tensor, generator: torch.Generator) -> Tensor:
-        if self.settings["reconstruction"] == "squared":
-            return super().training_error(latents, shapes, generator)
-        logits = self.logits(latents)
-        return (
-            functional.binary_cross_entropy_with_logits(logits, shapes, reduction="none")
-            .flatten(1)
-            .sum(dim=1)
-        )
+        return self.error(self.logits(latents), shapes)

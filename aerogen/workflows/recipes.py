@@ -96,15 +96,12 @@ def _image(shape: tuple[int, ...], options: TrainingOptions) -> Recipe:
     paper = "dense" if math.prod(picture[:2]) <= _PAPER_DENSE_PIXELS else "conv-dense"
     layout = options.network or (paper if options.preset else "conv")
     channels = channel_plan(picture, first=16, smallest=4) if layout == "conv" else channel_plan(picture)
-    # Squared error fits closest, but only where alpha can weaken the prior to suit its smaller size.
-    tuned = options.method in ("sa-einfovae", "einfovae", "infovae-fixed", "infovae-ramp")
     network = partial(
         PictureNetwork,
         widths=[512, 256] if layout != "conv" else [256, 256],
         encoder_channels=channels if layout != "dense" else [],
         decoder_channels=channels if layout == "conv" else [],
-        reconstruction=options.reconstruction
-        or ("squared" if tuned and not options.preset else "cross-entropy"),
+        reconstruction=options.reconstruction or ("cross-entropy" if options.preset else "gaussian"),
     )
     epochs = int(np.clip(_PIXELS_SEEN / (count * math.prod(picture[:2])), 10, 200))
     batch = int(np.clip(count // 64, 16, 128))

@@ -13,7 +13,7 @@ CHOICES = {
     "preset": ("paper",),
     "network": ("dense", "conv-dense", "conv"),
     "fitness": ("paper", "held-out"),
-    "reconstruction": ("cross-entropy", "squared"),
+    "reconstruction": ("gaussian", "cross-entropy", "squared"),
     "transform": ("affine", "decomposed", "exponential"),
 }
 _LEAST = {"latent": 1, "epochs": 1, "batch": 1, "seed": 0}

@@ -69,10 +69,12 @@ def test_infovae_weights():
 
 
 @pytest.mark.parametrize(
-    ("name", "expected"), [("squared", 36 * 0.25**2), ("cross-entropy", 36 * math.log(2))]
+    ("name", "expected"),
+    [("squared", 36 * 0.25**2), ("gaussian", 36 * 0.25**2 / (2 * 0.5)), ("cross-entropy", 36 * math.log(2))],
 )
 def test_reconstruction_is_summed_over_pixels(name, expected):
     network = PictureNetwork(latent=2, shape=(6, 6), widths=[4], reconstruction=name)
+    network.start_from(torch.stack([torch.zeros(6, 6), torch.ones(6, 6)]))  # of variance one half
     for parameter in network.decoder.parameters():
         parameter.detach().zero_()  # so that every pixel is one half
     terms = Objective(("reconstruction",), 3)(network, torch.full((3, 6, 6), 0.25), torch.Generator())

@@ -6,10 +6,10 @@ from typing import Any
 
 import torch
 from torch import Tensor
-from torch.nn import functional
 
 from aerogen.models.network import Network
 from aerogen.models.pictures import PictureNetwork
+from aerogen.models.pixel_error import PixelError
 from aerogen.models.vtae.manifold import Manifold
 from aerogen.models.vtae.paper_network import PaperNetwork
 from aerogen.models.vtae.pose import Pose, joined, pose_latents
@@ -44,10 +44,12 @@ class PosedPictures(Network):
             else PaperNetwork(latent=rest, shape=shape)
         )
         self.manifold = Manifold()
+        self.error = PixelError(reconstruction)
 
     def start_from(self, shapes: Tensor) -> None:
         self.appearance.start_from(shapes)
         self.manifold.fit(shapes)
+        self.error.start_from(shapes)
 
     def encode(self, shapes: Tensor) -> tuple[Tensor, Tensor]:
         return self._encode(shapes)[0]
@@ -64,10 +66,7 @@ class PosedPictures(Network):
         return TRANSFORMS[self.settings["transform"]](self.pose.decode(latents))
 
     def training_error(self, latents: Tensor, shapes: Tensor, generator: torch.Generator) -> Tensor:
-        if self.settings["reconstruction"] == "squared":
-            return super().training_error(latents, shapes, generator)
-        errors = functional.binary_cross_entropy_with_logits(self._logits(latents), shapes, reduction="none")
-        return errors.flatten(1).sum(dim=1)
+        return self.error(self._logits(latents), shapes)
 
     def metric_map(self) -> Callable[[Tensor], Tensor]:
         """Length is measured on the appearance and on how far the warp moves it, so that paths move things.
