@@ -76,7 +76,9 @@ def _aerofoil(shape: tuple[int, ...], options: TrainingOptions) -> Recipe:
             "(the default), any other VAE, or pca."
         )
     _refuse_picture_options(options, "Aerofoils")
-    schedule = Schedule(epochs=250, batch=128, learning_rate=1e-2, weight_decay=0.1)
+    # Few shapes would be learned by heart, so the fewer there are, the nearer it stays to PCA.
+    decay = float(np.clip(0.1 * (2000 / shape[0]) ** 1.3, 0.1, 20))
+    schedule = Schedule(epochs=250, batch=128, learning_rate=1e-2, weight_decay=decay)
     return Recipe(CorrectedModes, latent=12, schedule=schedule, linear=CorrectedModes)
 
 

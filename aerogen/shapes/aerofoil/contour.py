@@ -92,7 +92,7 @@ def _is_level(z: Array, chord: complex) -> bool:
     before = np.flatnonzero(np.diff(z.imag > 0))
     steps = z[before + 1] - z[before]
     crossings = z[before].real - z[before].imag * steps.real / steps.imag
-    return abs(np.angle(chord)) < _NEARLY_LEVEL and bool((crossings < (_NOSE - 1) * -z.real.min()).any())
+    return bool(abs(np.angle(chord)) < _NEARLY_LEVEL and (crossings < (1 - _NOSE) * z.real.min()).any())
 
 
 def _without_base(points: Array) -> Array:

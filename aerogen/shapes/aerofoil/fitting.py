@@ -14,7 +14,7 @@ _SMOOTHING = 1.5e-7  # settles what lies between sparse points, and moves dense 
 _ROOTS = basis.spaced(121)
 _ROUGHNESS = np.hstack(list(basis.functions(np.r_[_ROOTS, -_ROOTS], 3)))
 _ROUGHNESS *= (np.r_[_ROOTS, _ROOTS] + 0.3)[:, None]  # a nose may bend faster than the rest
-_PENALTY = np.linalg.qr(_ROUGHNESS, mode="r")
+_PENALTY = np.asarray(np.linalg.qr(_ROUGHNESS, mode="r"))
 
 
 def fitted(points: Array) -> Array:
@@ -53,7 +53,7 @@ def _normal_shares(roots: Array, y: Array) -> Array:
 def _solved(rows: Array, targets: Array) -> Array:
     """Least squares, with no thickness below the least."""
     size = basis.SIZE
-    triangle = np.linalg.qr(np.column_stack([rows, targets]), mode="r")
+    triangle = np.asarray(np.linalg.qr(np.column_stack([rows, targets]), mode="r"))
     matrix, right = triangle[:-1, :-1], triangle[:-1, -1]
     spare, _ = nnls(matrix[size:, size:], right[size:] - matrix[size:, size:] @ basis.LEAST)
     half = basis.LEAST + spare
