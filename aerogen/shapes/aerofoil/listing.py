@@ -82,7 +82,7 @@ def _check_between(lines: list[str], listed: list[int]) -> None:
 
 
 def _fields(line: str) -> list[str]:
-    line = line.partition("#")[0].lower().translate(_PLAIN)
+    line = line.partition("# ")[0].lower().translate(_PLAIN)  # a comment, but not a spreadsheet's #N/A
     if "," not in line:
         return line.replace(";", " ").split()
     fields = [field.strip(",") for field in line.replace(";", " ").split() if field.strip(",")]
