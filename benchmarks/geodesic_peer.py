@@ -16,8 +16,8 @@ from stochman.manifold import EmbeddedManifold
 from aerogen.space.geodesic import Geodesics
 from aerogen.space.geometry import SHARES, Geometry
 
-EXCESSES = (0.001, 0.01)
-EFFORTS = (10, 15, 22, 33, 50, 75, 110, 165)  # iterations
+EXCESSES = (0.0, 0.001, 0.01)  # of length over ours
+EFFORTS = (10, 15, 22, 27, 33, 50, 75, 110)  # iterations
 
 
 class Tolled(EmbeddedManifold):
@@ -60,10 +60,13 @@ def timed(manifold, find, pairs):
 
 def ladders():
     """Lists of settings, each of rising effort."""
-    for nodes, grid in ((5, 20), (8, 24), (12, 36)):
+    for nodes, grid in ((8, 24), (12, 36), (16, 48)):
         curve = {"nodes": nodes, "eval_grid": grid}
         yield [curve | {"optimizer": partial(lbfgs, iterations=n), "max_iter": 1} for n in EFFORTS]
-        yield [curve | {"optimizer": partial(adam, rate=0.5), "max_iter": n} for n in EFFORTS[2:]]
+    yield [
+        {"nodes": 8, "eval_grid": 24, "optimizer": partial(adam, rate=0.5), "max_iter": n}
+        for n in EFFORTS[2:]
+    ]
 
 
 def compare(space, pairs):

@@ -16,7 +16,7 @@ from aerogen.shapes.kind import Array
 Cost = Callable[[Tensor, Tensor], Tensor]
 
 _MEMORY = 12
-_PATIENCE = 8  # evaluations over which progress is judged
+_PATIENCE = 5  # evaluations over which progress is judged
 _SUFFICIENT = 1e-4  # Armijo's share of the fall that the slope promises
 
 

@@ -73,9 +73,10 @@ class Geodesics:
         # In standard deviations of a Gaussian's log density, which mean the same for any number of latents.
         height = (self.density.log_tensor(latents) - self.density.floor) / (latents.shape[-1] / 2) ** 0.5
         shortfall = (_MARGIN - height).relu()
-        discount = torch.exp(-self.geometry.network.attraction * height.clamp(0, _SUMMIT))
         # The square turns linear, so that a deep void does not swamp the length.
-        return (1 + _PENALTY * shortfall.square() / (_MARGIN + shortfall)) * discount
+        toll = 1 + _PENALTY * shortfall.square() / (_MARGIN + shortfall)
+        attraction = self.geometry.network.attraction
+        return toll * torch.exp(-attraction * height.clamp(0, _SUMMIT)) if attraction else toll
 
     def _scale(self, points: Array) -> Array:
         """(l, l) from unknowns to latents, such that a unit step in any direction is as long as the path."""

@@ -11,6 +11,9 @@ NUDGE = 0.01  # of a latent, in central differences: in single precision a small
 SHARES = np.linspace(0, 1, 129)  # at which a finished path is held
 _MOST_PATHS, _MOST_COORDINATES = 64, 2**14
 
+# cuDNN otherwise convolves to three digits, which differences cannot bear.
+in_full_precision = torch.backends.cudnn.flags(enabled=True, allow_tf32=False)
+
 
 class Geometry:
     """With `decoded`, length is measured on the decoded arrays, whatever the network would choose."""
@@ -34,18 +37,18 @@ class Geometry:
 
     def coordinates(self, latents: Tensor) -> Tensor:
         """(..., f) Euclidean coordinates of (..., l) latents."""
-        # cuDNN otherwise convolves to three digits, which differences cannot bear.
-        with torch.backends.cudnn.flags(enabled=True, allow_tf32=False):
-            return self.metric_map(latents.flatten(0, -2)).unflatten(0, latents.shape[:-1])
+        return self.metric_map(latents.flatten(0, -2)).unflatten(0, latents.shape[:-1])
 
     def steps(self, points: Array) -> Array:
         """(n - 1,) lengths between (n, l) points."""
         return _array(self.coordinates(self.tensor(points)).diff(dim=0).norm(dim=1))
 
+    @in_full_precision
     def speeds(self, paths: Array) -> Array:
         """(b, n - 1) length per unit of the parameter, along (b, n, l) points at `SHARES`."""
         return np.array([self.steps(points) for points in paths]) / np.diff(SHARES)
 
+    @in_full_precision
     def metric(self, latent: Array) -> Array:
         """(l, l) JᵀJ at one latent. By differences, since resampling has no forward derivative in torch."""
         nudges = NUDGE * np.eye(len(latent))

@@ -10,7 +10,7 @@ from aerogen.errors import InputError, unknown
 from aerogen.shapes.kind import Array
 from aerogen.space.cubic import Cubic
 from aerogen.space.geodesic import Geodesics
-from aerogen.space.geometry import SHARES, Geometry, straight_lines
+from aerogen.space.geometry import SHARES, Geometry, in_full_precision, straight_lines
 
 PATHS = ("geodesic", "cubic", "linear")
 Way = str | Cubic  # one of those, or a cubic with other weights
@@ -49,6 +49,7 @@ def checked(path: Way) -> Way:
     return Cubic() if path == "cubic" else path
 
 
+@in_full_precision
 def find_paths(starts: Array, ends: Array, path: Way, geodesics: Geodesics) -> Paths:
     """A path from each of (b, l) `starts` to its end. Each is found as it would be alone."""
     path, geometry = checked(path), geodesics.geometry
