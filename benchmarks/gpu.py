@@ -57,7 +57,7 @@ def compare_steps(data, device, **options):
     errors, times = {}, {}
     for name, stepper, weights in steppers(data, device, **options):
         errors[name] = stepper.run(20, weights, (0, 0.1), seed=0)["reconstruction"]
-        steps = 30 if name == "cpu" else 200
+        steps = 10 if name == "cpu" else 200
         started = time.perf_counter()
         stepper.run(steps, weights, (0.1, 1), seed=1)
         times[name] = 1e3 * (time.perf_counter() - started) / steps
@@ -119,6 +119,8 @@ def main():
         compare_steps(pictures, device, method=method)
     for transform in ("affine", "decomposed", "exponential"):
         compare_steps(pictures, device, method="vtae", transform=transform)
+    sections = np.random.default_rng(0).normal(0.01, 0.002, (1000, 2, 26)).astype(np.float32)
+    compare_steps(Collection("aerofoil", fleet.names, sections, fleet.test), device, method="sa-einfovae")
     with tempfile.TemporaryDirectory() as folder:
         check_whole_run(fleet, device, Path(folder) / "model.h5")
     sys.exit(bool(failures))

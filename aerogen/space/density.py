@@ -29,7 +29,7 @@ class Density:
         close = _mixture(points, min(count // (4 * latent), 48), rng)
         broad = _mixture(points, min(count // (12 * latent), 24), rng)
         # A part that rests on few shapes borrows the spread of all, or it would be an island round them.
-        borrowed = (4 * latent / (4 * latent + count * broad.weights))[:, None, None]
+        borrowed = (8 * latent / (8 * latent + count * broad.weights))[:, None, None]
         broad = replace(broad, covariances=(1 - borrowed) * broad.covariances + borrowed * broad.covariance)
         return replace(broad, floor=float(np.percentile(broad.log(points), _FLOOR_PERCENTILE)), close=close)
 

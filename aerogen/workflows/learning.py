@@ -42,7 +42,7 @@ def learn(
     """The space, on the CPU, and the shapes it was scored on. `on_epoch` gets the log and the epochs due."""
     recipe = recipe_for(kind.name, shapes.arrays.shape, options)
     corruption = corruption_named(options.corruption) if options.corruption else None
-    run = asdict(options) | asdict(recipe.schedule) | {"latent": recipe.latent, "fitness": recipe.fitness}
+    run = asdict(options) | asdict(recipe.schedule) | {"latent": recipe.latent}
     rng = np.random.default_rng(options.seed)
     held_out = shapes.held_out(rng)
     learned = shapes.take(np.flatnonzero(~held_out))
@@ -66,7 +66,7 @@ def learn(
             METHODS[options.method],
             recipe.schedule,
             seed=options.seed,
-            fitness=recipe.fitness,
+            fitness=options.fitness,
             corruption=corruption,
             checkpoint=checkpoint and Checkpoint(checkpoint, run | {"data": shapes.digest()}),
             on_epoch=lambda log: on_epoch(log, recipe.schedule.epochs),

@@ -39,7 +39,6 @@ class Recipe:
     network: Callable[..., Network]  # of `latent` and `shape`
     latent: int
     schedule: Schedule
-    fitness: str = "paper"
     linear: Callable[..., Network] = PrincipalComponents  # the pca method's network, which is never trained
     filled_out: Callable[[Array, np.random.Generator], tuple[Array, str]] = lambda arrays, rng: (arrays, "")
     relatives: Callable[[Array, np.random.Generator], Array] = lambda arrays, rng: arrays[:0]
@@ -49,9 +48,7 @@ def recipe_for(kind: str, shape: tuple[int, ...], options: TrainingOptions) -> R
     """`shape` is that of the whole collection."""
     recipe = {"aerofoil": _aerofoil, "aircraft": _aircraft, "image": _image}[kind](shape, options)
     if options.preset == "paper":
-        recipe = replace(
-            recipe, schedule=_VTAE_PAPER if options.method == "vtae" else _PAPER, fitness="paper"
-        )
+        recipe = replace(recipe, schedule=_VTAE_PAPER if options.method == "vtae" else _PAPER)
     if options.method == "pca":
         recipe = replace(recipe, network=recipe.linear)
     chosen = {name: value for name in _SCHEDULE_OPTIONS if (value := getattr(options, name)) is not None}
@@ -59,7 +56,6 @@ def recipe_for(kind: str, shape: tuple[int, ...], options: TrainingOptions) -> R
         recipe,
         latent=options.latent or recipe.latent,
         schedule=replace(recipe.schedule, **chosen),
-        fitness=options.fitness or recipe.fitness,
     )
 
 
@@ -108,7 +104,7 @@ def _image(shape: tuple[int, ...], options: TrainingOptions) -> Recipe:
     epochs = int(np.clip(_PIXELS_SEEN / (count * math.prod(picture[:2])), 10, 200))
     batch = int(np.clip(count // 64, 16, 128))
     rate = (4e-3 if layout == "conv" else 2e-3) * (batch / 128) ** 0.5
-    recipe = Recipe(network, 10, Schedule(epochs, batch, rate, weight_decay=0.1), fitness="held-out")
+    recipe = Recipe(network, 10, Schedule(epochs, batch, rate, weight_decay=0.1))
     return _posed(recipe, network.keywords, options) if options.method == "vtae" else recipe
 
 

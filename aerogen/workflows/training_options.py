@@ -30,7 +30,7 @@ class TrainingOptions:
     seconds: float | None = None
     batch: int | None = None
     learning_rate: float | None = None
-    fitness: str | None = None
+    fitness: str = "paper"
     network: str | None = None
     reconstruction: str | None = None
     corruption: str | None = None

@@ -77,7 +77,7 @@ def validate(
     shared = options | {"latent": settings["latent"]}
     left_out = unsuited(shapes, settings["latent"], outliers=strangers is not None)
     parts = parts_of([name for name in chosen if name not in left_out], settings["latent"])
-    runs = plan(_entrants(names, _listed(fitness, [usual.fitness])), seeds, parts)
+    runs = plan(_entrants(names, _listed(fitness, [TrainingOptions.fitness])), seeds, parts)
     for run in runs:
         recipe_for(shapes.kind, shapes.arrays.shape, TrainingOptions.checked(run.options(shared)))
     reasons = [f"Leaving out {name}: {left_out[name]}." for name in chosen if name in left_out]
