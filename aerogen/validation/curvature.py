@@ -8,7 +8,7 @@ from aerogen.models.network import Network
 from aerogen.shapes.kind import Array
 from aerogen.space.cubic import Cubic
 from aerogen.space.design_space import DesignSpace
-from aerogen.space.geometry import NUDGE
+from aerogen.space.geometry import NUDGE, Geometry
 from aerogen.validation.batches import active, batch_size, decoded, encoded
 from aerogen.validation.bench import Bench
 from aerogen.validation.score import Score
@@ -62,9 +62,11 @@ def distortions(metrics: Array) -> tuple[Array, Array]:
 def paths(space: DesignSpace, bench: Bench, rng: np.random.Generator) -> Score:
     latents = encoded(space.network, bench.held_out.some(2 * _PAIRS))[0].cpu().numpy()
     starts, ends = latents[:-1:2], latents[1::2]
-    found = {name: space.paths(starts, ends, path=way) for name, way in WAYS.items()}
+    # Measured on the decoded arrays, where the cubic's losses are.
+    geometry = Geometry(space.network, decoded=True)
+    found = {name: geometry.speeds(space.paths(starts, ends, path=way).points) for name, way in WAYS.items()}
     numbers = {}
-    for name, each in found.items():
-        numbers[f"path_length_{name}"] = float(each.lengths.sum() / found["linear"].lengths.sum())
-        numbers[f"path_unevenness_{name}"] = float(each.speeds.std(axis=1).sum() / each.lengths.sum())
+    for name, speeds in found.items():
+        numbers[f"path_length_{name}"] = float(speeds.mean() / found["linear"].mean())
+        numbers[f"path_unevenness_{name}"] = float(speeds.std(axis=1).mean() / speeds.mean())
     return Score(numbers)
