@@ -1,7 +1,9 @@
 """What a study needs from a solver."""
 
-from typing import Any, Protocol
+from collections.abc import Mapping, Sequence
+from typing import Any, Protocol, runtime_checkable
 
+from aerogen.errors import EvaluationError
 from aerogen.shapes.kind import Kind, Shape
 
 
@@ -24,3 +26,14 @@ class Evaluator(Protocol):
 
     def __call__(self, shape: Shape) -> dict[str, float]:
         """Raises `EvaluationError`, with the reason, for a design that has no answer."""
+
+
+@runtime_checkable
+class Fast(Protocol):
+    """An evaluator that, as a guide, can be called on the thousands of shapes that a search considers."""
+
+    def batch(self, shapes: Sequence[Shape]) -> list[dict[str, float] | EvaluationError]:
+        """Each shape's outputs, or the reason why it has none."""
+
+    def doubt(self, outputs: Mapping[str, float]) -> float:
+        """Positive, and at most about 1, for outputs that it does not vouch for."""

@@ -1,6 +1,7 @@
 """Where a study may search, and what can be learned of a design there without a solver."""
 
 from collections.abc import Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Self
 
@@ -18,7 +19,10 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Probes:
-    """Latents (n, d) that were decoded and measured. An invalid shape's row of `measures` (n, m) is NaN."""
+    """Points (n, d) that were decoded and measured. An invalid shape's row of `measures` (n, m) is NaN.
+
+    Throughout the search, `latents` are the space's own followed by the amounts of the domain's modes.
+    """
 
     latents: Array
     measures: Array
@@ -39,8 +43,19 @@ class Probes:
         return np.asarray(np.isfinite(self.measures).all(axis=1))
 
 
+@dataclass(frozen=True)
+class Reach:
+    """How far a search has been widened."""
+
+    slack: float = 0.0  # below the least log density
+    modes: bool = False
+
+
 class Domain:
-    """The part of a design space that is as likely as the data, or as the baseline if that is less likely."""
+    """The part of a design space that is as likely as the data, or as the baseline if that is less likely.
+
+    If it `widens`, its `reach` may take in less likely shapes, and `modes` (k, ...) that are added to them.
+    """
 
     def __init__(
         self,
@@ -48,30 +63,63 @@ class Domain:
         anchor: "Anchor | None",
         names: Sequence[str],
         constraints: Sequence[Constraint],
+        *,
+        modes: Array,
+        widens: bool,
     ) -> None:
-        self.space, self.anchor = space, anchor
+        self.space, self.anchor, self.modes = space, anchor, modes
+        self.widens, self.reach = widens, Reach()
         self.names = list(names)  # of the measures
         self.limits = [limit for limit in constraints if limit.name in self.names]
-        self.scale = np.sqrt(np.diag(space.density.covariance))
+        self.latent = len(space.density.covariance)
+        self.scale = np.r_[np.sqrt(np.diag(space.density.covariance)), np.ones(len(modes))]
         own = np.inf if anchor is None else space.density.log(anchor.latent[None])[0]
         self.floor = float(min(space.density.floor, own))
 
+    def reaching(self, reach: Reach) -> Self:
+        wider = copy(self)
+        wider.reach = reach if self.widens else Reach()
+        return wider
+
+    def padded(self, latents: Array) -> Array:
+        """(n, d) points with none of any mode."""
+        return np.pad(latents, ((0, 0), (0, len(self.modes))))
+
+    def samples(self, count: int, rng: np.random.Generator) -> Array:
+        return self.padded(self.space.density.sample(count, rng))
+
+    def parts(self, point: Array) -> dict[str, list[float]]:
+        """As a trial records it."""
+        return {"latent": point[: self.latent].tolist(), "modes": point[self.latent :].tolist()}
+
+    @property
+    def least_scales(self) -> Array:
+        """For a `Process` from points and their measures to one output: a mode is idle until it is opened."""
+        return np.r_[np.zeros(self.latent), np.full(len(self.modes), 0.5), np.zeros(len(self.names) + 1)]
+
     def rarity(self, latents: Array) -> Array:
         """(n,) how far the log density is below the least allowed: at most zero inside the domain."""
-        return self.floor - self.space.density.log(latents)
+        own, amounts = np.split(latents, [self.latent], axis=1)
+        return self.floor - self.reach.slack - self.space.density.log(own) + (amounts**2).sum(axis=1) / 8
 
     def distances(self, latents: Array, others: Array) -> Array:
         """(n, k) root-mean-square differences, in deviations of the data."""
         a, b = latents / self.scale, others / self.scale
         squares = (a**2).sum(axis=1)[:, None] + (b**2).sum(axis=1) - 2 * a @ b.T
-        return np.sqrt(np.maximum(squares, 0) / len(self.scale))
+        return np.sqrt(np.maximum(squares, 0) / self.latent)
 
     def shapes(self, latents: Array) -> list[Shape]:
-        return self.space.decode(latents, anchor=self.anchor) if len(latents) else []
+        if not len(latents):
+            return []
+        own, amounts = np.split(latents, [self.latent], axis=1)
+        added = np.tensordot(amounts, self.modes, axes=1) if amounts.any() else None
+        return self.space.decode(own, anchor=self.anchor, added=added)
 
     def probe(self, latents: Array) -> Probes:
         """Measure those of `latents` that lie inside the domain."""
-        latents = latents[self.rarity(latents) <= 0]
+        return self.measured(latents[self.rarity(latents) <= 0])
+
+    def measured(self, latents: Array) -> Probes:
         return self.table(latents, [measures_of(shape) for shape in self.shapes(latents)])
 
     def table(
@@ -83,7 +131,9 @@ class Domain:
         )
 
     def tabled(self, trials: Sequence[Trial]) -> Probes:
-        return self.table([trial.latent for trial in trials], [trial.measures for trial in trials])
+        return self.table(
+            [trial.latent + trial.modes for trial in trials], [trial.measures for trial in trials]
+        )
 
     def excess(self, measures: Array) -> Array:
         """(n, limits) the share by which each limit on a measure is broken: negative where it holds."""

@@ -4,7 +4,7 @@ import hashlib
 import shutil
 import uuid
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass, field, fields
 from pathlib import Path
 from typing import Any, Self
 
@@ -19,6 +19,7 @@ from aerogen.shapes.kind import Array, Shape
 FORMAT, VERSION = "aerogen-study", 1
 MANIFEST, SETTINGS, MODEL, ANCHOR = "manifest.json", "study.toml", "model.h5", "anchor.npz"
 TRIALS, STATE, NEAREST = "trials", "search.npz", "nearest.json"
+MODES, GUIDE = "modes.npz", "guide"
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,7 @@ class Manifest:
     model: str | None  # SHA-256 of the file; None until it is complete
     units: dict[str, str]
     measures: Sequence[str] = ()  # that every trial has, in the order of a stored search state's columns
+    default_limits: dict[str, float] = field(default_factory=dict)  # the kind's, or the baseline's own values
 
     @classmethod
     def read(cls, folder: Path) -> Self:
@@ -45,7 +47,7 @@ class Manifest:
                 f"{folder} has study format {content['version']}, and this aerogen reads up to {VERSION}. "
                 "Upgrade aerogen."
             )
-        return cls(**{field.name: content[field.name] for field in fields(cls)})
+        return cls(**{part.name: content[part.name] for part in fields(cls) if part.name in content})
 
     def confirm(self, folder: Path, **wanted: Any) -> None:
         """Refuse fields other than those that the study began with."""

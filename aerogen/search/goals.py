@@ -1,6 +1,6 @@
 """What a study wants: objectives to improve and limits to keep."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -58,6 +58,12 @@ class Goals:
         """Every measure and output that is named, once each, objectives first."""
         names = [objective.name for objective in self.objectives] + [limit.name for limit in self.constraints]
         return tuple(dict.fromkeys(names))
+
+    def among(self, names: Collection[str]) -> "Goals":
+        """Those that use only `names`. With no objective left, the aim is room under the limits."""
+        limits = tuple(limit for limit in self.constraints if limit.name in names)
+        objectives = tuple(goal for goal in self.objectives if goal.name in names)
+        return Goals(objectives or tuple(Objective(one.name, not one.upper) for one in limits[:2]), limits)
 
     def known(self, values: Values) -> bool:
         return all(name in values for name in self.names)

@@ -23,8 +23,8 @@ class Standard:
     scale: Array
 
     @classmethod
-    def of(cls, columns: Array) -> Self:
-        mean, deviation = columns.mean(axis=0), columns.std(axis=0)
+    def of(cls, columns: Array, least: Array | float = 0.0) -> Self:
+        mean, deviation = columns.mean(axis=0), np.maximum(columns.std(axis=0), least)
         return cls(mean, np.where(deviation > 1e-9 * np.abs(mean), deviation, 1.0))
 
     def __call__(self, columns: Array) -> Array:
@@ -35,10 +35,14 @@ class Process:
     """Maps x (n, d) to y (n, m), with one Matern 5/2 kernel for all m columns.
 
     `theta` holds the logs of d length scales and of the signal and noise variances, for standardised data.
+    `least` (d + m,) is the least scale of each column, for those that have had no chance to vary yet.
     """
 
-    def __init__(self, x: Array, y: Array, theta: Array | None = None, *, tune: bool = True) -> None:
-        self._inputs, self._outputs = Standard.of(x), Standard.of(y)
+    def __init__(
+        self, x: Array, y: Array, theta: Array | None = None, *, tune: bool = True, least: Array | None = None
+    ) -> None:
+        floors = (0.0, 0.0) if least is None else np.split(least, [x.shape[1]])
+        self._inputs, self._outputs = Standard.of(x, floors[0]), Standard.of(y, floors[1])
         self._x, self._y = self._inputs(x), self._outputs(y)
         if theta is None or len(theta) != x.shape[1] + 2:
             theta, tune = prior(x.shape[1])[0], True
@@ -59,6 +63,12 @@ class Process:
         """The (n, m) mean at each observation, from all the others (leave-one-out, in closed form)."""
         precision = np.diag(lapack.dpotri(self._regressor.L_, lower=True)[0])[:, None]
         return (self._y - self._regressor.alpha_ / precision) * self._outputs.scale + self._outputs.mean
+
+    def slope_on(self, column: Array) -> tuple[float, float]:
+        """The multiple of `column` (n,) that is left in a lone output, and its precision (least squares)."""
+        weights = cho_solve((self._regressor.L_, True), column / self._outputs.scale)
+        precision = float(weights @ (column / self._outputs.scale)) + 1e-300
+        return float(weights @ self._y[:, 0]) / precision, precision
 
     @property
     def noise(self) -> Array:

@@ -34,9 +34,12 @@ class Region:
 
     def steps(self, count: int, rng: np.random.Generator) -> Array:
         """(count, d) of unit length, in the directions in which the data vary near the centres."""
-        samples = self.domain.space.density.sample(1000, rng)
+        samples = self.domain.samples(1000, rng)
         near = samples[np.argsort(self.domain.distances(samples, self.centres).min(axis=1))[:100]]
         steps = rng.standard_normal((count, len(near))) @ (near - near.mean(axis=0))
+        if self.domain.reach.modes:
+            size = self.domain.distances(steps, np.zeros_like(near[:1])) * rng.random((count, 1))
+            steps[:, self.domain.latent :] = size * rng.standard_normal((count, len(self.domain.modes)))
         return steps / self.domain.distances(steps, np.zeros_like(near[:1]))
 
     def search(self, scores: Scores, rng: np.random.Generator) -> Array:

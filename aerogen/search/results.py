@@ -10,7 +10,7 @@ from aerogen.search.folder import NEAREST, SETTINGS, Manifest, trial_folder, tri
 from aerogen.search.goals import Constraint, Objective, front
 from aerogen.search.obstacles import Obstacle, obstacles
 from aerogen.search.settings import Settings
-from aerogen.search.trial import OUTCOME, RECORD, Trial, read_json
+from aerogen.search.trial import OUTCOME, RECORD, Trial, nulled, read_json
 from aerogen.shapes.kind import Kind
 
 
@@ -25,7 +25,7 @@ class Results:
         self.settings = Settings.read(folder / SETTINGS)
         space = self.settings.space
         self.manifest.confirm(folder, shape=space.shape, evaluator=self.settings.evaluator)
-        self.goals = self.settings.goals
+        self.goals = self.settings.goals(self.manifest.units, self.manifest.default_limits)
         self._kind = kind
         self._read: dict[int, Trial] = {}
 
@@ -61,10 +61,18 @@ class Results:
         if not (folder / RECORD).exists():
             count = len(trial_numbers(self.folder))
             raise InputError(f"{self.folder} has no trial {number}: it has {count}, numbered from 0.")
-        record = known.record if known else read_json(folder / RECORD)
+        record = known.record if known else self._record(folder)
         outcome = read_json(folder / OUTCOME) if (folder / OUTCOME).exists() else None
         trial = self._read[number] = Trial(folder, record, outcome, self.goals, self._kind)
         return trial
+
+    def _record(self, folder: Path) -> dict[str, Any]:
+        """With any measures that the study took up after the trial was made."""
+        record = read_json(folder / RECORD)
+        if not record["measures"].keys() >= set(self.manifest.measures):
+            shape = Trial(folder, record, None, self.goals, self._kind).shape
+            record["measures"] = nulled(shape.measures()) | record["measures"]
+        return record
 
     @property
     def baseline(self) -> Trial | None:

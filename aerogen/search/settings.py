@@ -1,7 +1,7 @@
 """The study file: its tables, and errors that give the place of a mistake."""
 
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -22,6 +22,7 @@ from aerogen.files import publishing
 from aerogen.search.goals import Constraint, Goals, Objective
 
 Count = Annotated[int, Field(ge=1)]
+LEAST_GUIDE_BUDGET = 10
 
 
 def _direction(word: Any) -> str:
@@ -34,6 +35,15 @@ def _direction(word: Any) -> str:
 def _without_none(table: dict[str, Any]) -> dict[str, Any]:
     """TOML has no null."""
     return {key: value for key, value in table.items() if value is not None}
+
+
+def _budgeted(guide: dict[str, Any]) -> dict[str, Any]:
+    budget = guide.get("budget", LEAST_GUIDE_BUDGET)
+    if not isinstance(budget, int) or budget < LEAST_GUIDE_BUDGET:
+        raise ValueError(
+            f"budget counts the guide's runs, and must be {LEAST_GUIDE_BUDGET} or more, not {budget!r}."
+        )
+    return guide
 
 
 class Table(BaseModel):
@@ -57,6 +67,7 @@ class SpaceTable(Table):
     length: Annotated[float, Field(gt=0)] | None = None
     nose: str | None = None
     up: str | None = None
+    trailing_edge_gap: float | None = None
     formats: Annotated[list[str], Field(min_length=1)] | None = None
     kind: str | None = None
     method: str | None = None
@@ -76,7 +87,7 @@ class SpaceTable(Table):
     @property
     def shape(self) -> dict[str, Any]:
         """The settings for `Kind.configured`."""
-        return self.model_dump(include={"length", "nose", "up"}, exclude_none=True)
+        return self.model_dump(include={"length", "nose", "up", "trailing_edge_gap"}, exclude_none=True)
 
     @property
     def training(self) -> dict[str, Any]:
@@ -100,13 +111,15 @@ class SearchTable(Table):
     budget: Count = 100
     workers: Count | None = None
     seed: Annotated[int, Field(ge=0)] = 0
+    widen: bool = True
 
 
 class Settings(Table):
-    """A study file. The [evaluator] table is its solver's to check."""
+    """A study file. The [evaluator] and [guide] tables are their solvers' to check."""
 
     space: SpaceTable
     evaluator: Annotated[dict[str, JsonValue], AfterValidator(_without_none)] | None = None
+    guide: Annotated[dict[str, Any], AfterValidator(_without_none), AfterValidator(_budgeted)] | None = None
     objectives: Annotated[
         dict[str, Annotated[Literal["minimise", "maximise"], BeforeValidator(_direction)]],
         Field(min_length=1),
@@ -139,15 +152,26 @@ class Settings(Table):
             draft.write_text(tomli_w.dumps(self.model_dump(exclude_none=True)), encoding="utf-8")
 
     @property
-    def goals(self) -> Goals:
+    def names(self) -> list[str]:
+        return [*self.objectives, *self.constraints]
+
+    def goals(self, given: Collection[str], default_limits: Mapping[str, float]) -> Goals:
+        """`given` names the outputs: a limit on one that is also given as `name@point` holds at every point.
+
+        A default limit applies unless the study sets a least value of its own, or a most that is below it.
+        """
         objectives = [Objective(name, word == "maximise") for name, word in self.objectives.items()]
         constraints = [
-            Constraint(name, limit, upper)
+            Constraint(each, limit, upper)
             for name, limits in self.constraints.items()
+            for each in [output for output in given if output.startswith(f"{name}@")] or [name]
             for limit, upper in ((limits.min, False), (limits.max, True))
             if limit is not None
         ]
-        return Goals(tuple(objectives), tuple(constraints))
+        for name, least in default_limits.items():
+            if all(own.upper and own.limit > least for own in constraints if own.name == name):
+                constraints.append(Constraint(name, least, upper=False))
+        return Goals(tuple(objectives), tuple(dict.fromkeys(constraints)))
 
 
 def place(source: str, *keys: str | int) -> str:

@@ -1,5 +1,7 @@
 """Asking a study for designs, and telling it their results."""
 
+import hashlib
+import json
 import operator
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
@@ -11,17 +13,22 @@ from typing import TYPE_CHECKING, Any, SupportsFloat, overload
 import numpy as np
 
 from aerogen.errors import InputError, ShapeError
+from aerogen.evaluators.evaluator import Evaluator, Fast
 from aerogen.search import folder as store
 from aerogen.search.domain import Domain, measures_of
 from aerogen.search.obstacles import NoCandidateError
 from aerogen.search.results import Results
-from aerogen.search.state import State
+from aerogen.search.state import last_state
 from aerogen.search.summaries import summarise
 from aerogen.search.trial import Outcome, Prediction, Trial, nulled, outcome_of, settle, write_json
 from aerogen.shapes.kind import Array, Shape
 
 if TYPE_CHECKING:
+    from aerogen.search.guide import Guide
+    from aerogen.search.slow_guide import SlowGuide
     from aerogen.space.design_space import DesignSpace
+
+GUIDE_RUNS = 4  # of a slow guide for each trial in the budget, unless it has a budget of its own
 
 
 class Search(Results, ABC):
@@ -31,6 +38,11 @@ class Search(Results, ABC):
     @abstractmethod
     def space(self) -> "DesignSpace":
         """The folder's model, with the study's kind."""
+
+    @property
+    @abstractmethod
+    def guide(self) -> "Evaluator | None":
+        """The evaluator that the [guide] table describes."""
 
     @overload
     def ask(self) -> Trial: ...
@@ -97,7 +109,39 @@ class Search(Results, ABC):
         if self.manifest.baseline is not None:
             stored = store.read_arrays(self.folder / store.ANCHOR)
             anchor = Anchor(stored["latent"], stored["residual"])
-        return Domain(self.space, anchor, self.manifest.measures, self.constraints)
+        if new := set(self.kind.measuring(self.goals.names).units) - set(self.manifest.measures):
+            raise InputError(
+                f"{self.folder} has not measured {', '.join(sorted(new))} yet. To add that, run: "
+                f"aerogen init {self.folder / store.SETTINGS} -o {self.folder}"
+            )
+        path = self.folder / store.MODES
+        modes = store.read_arrays(path)["modes"] if path.exists() else np.zeros(0)
+        widens = self.settings.search.widen and len(self.kind.smooth_changes) > 0
+        return Domain(
+            self.space, anchor, self.manifest.measures, self.constraints, modes=modes, widens=widens
+        )
+
+    def _guides(self) -> "tuple[Guide | None, SlowGuide | None]":
+        """What the search consults, and the slow guide that it stands for, if it is one."""
+        from aerogen.search.guide import FastGuide
+        from aerogen.search.slow_guide import SlowGuide
+
+        guide, domain = self.guide, self.domain
+        names = [
+            name for name in self.goals.names if guide and name in guide.units and name not in domain.names
+        ]
+        if guide is None or not names:
+            return None, None
+        if isinstance(guide, Fast):
+            return FastGuide(domain, names, guide.batch, guide.doubt), None
+        table = dict(self.settings.guide or {})
+        budget = table.pop("budget", GUIDE_RUNS * self.settings.search.budget)
+        # Runs of a guide with other settings are kept apart.
+        label = hashlib.sha256(json.dumps(table, sort_keys=True).encode()).hexdigest()[:8]
+        goals = self.goals.among({*names, *domain.names})
+        slow = SlowGuide(self.folder / store.GUIDE / label, domain, goals, guide, budget)
+        slow.explore(self.settings.search.seed)
+        return slow.surrogate(), slow
 
     def _add_trial(self) -> list[Trial]:
         """The next trial, or none if another process took its number."""
@@ -107,30 +151,31 @@ class Search(Results, ABC):
         number = trials[-1].number + 1 if trials else 0
         if number == 0 and self.manifest.baseline is not None:
             stored = store.read_arrays(self.folder / store.ANCHOR)
-            return self._publish(
-                0, self.kind.from_array(stored["shape"]), stored["latent"], "baseline", {}, {}
-            )
+            point = self.domain.padded(stored["latent"][None])[0]
+            return self._publish(0, self.kind.from_array(stored["shape"]), point, "baseline", {}, {})
         domain, fault = self.domain, "its measures were beyond the limits"
-        proposer = Proposer(domain, self.goals, trials, number=number, seed=self.settings.search.seed)
-        for proposal in proposer.proposals(self._last_state(trials)):
+        (guide, slow), search = self._guides(), self.settings.search
+        proposer = Proposer(domain, self.goals, trials, number=number, seed=search.seed, guide=guide)
+        proposals = proposer.proposals(last_state(trials, domain))
+        for proposal in proposals:
             # Decoding alone can round differently from decoding in a batch.
             [shape] = domain.shapes(proposal.latent[None])
             if domain.violation(domain.table(proposal.latent, [measures_of(shape)])) > 0:
                 continue
             state = proposal.state.arrays() if proposal.state else {}
             try:
-                return self._publish(
-                    number, shape, proposal.latent, proposal.origin, proposal.predictions, state
+                added = self._publish(
+                    number, shape, proposal.latent, proposal.origin, proposal.predictions(), state
                 )
             except ShapeError as error:
                 fault = str(error)
+                continue
+            if slow is not None:
+                slow.follow(
+                    [proposal.latent, *(rival.latent for rival in proposals)], (number + 1) / search.budget
+                )
+            return added
         raise NoCandidateError(f"No candidate could be written as a design. For the last, {fault}.")
-
-    def _last_state(self, trials: list[Trial]) -> State | None:
-        for trial in reversed(trials):
-            if (trial.folder / store.STATE).exists():
-                return State.from_arrays(trial.number, store.read_arrays(trial.folder / store.STATE))
-        return None
 
     def _publish(
         self,
@@ -143,7 +188,7 @@ class Search(Results, ABC):
     ) -> list[Trial]:
         record = {
             "origin": origin,
-            "latent": np.asarray(latent, dtype=float).tolist(),
+            **self.domain.parts(latent),
             "measures": nulled(shape.measures()),
             "predictions": {name: asdict(prediction) for name, prediction in predictions.items()},
         }

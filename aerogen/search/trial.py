@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Literal, SupportsFloat
+from typing import Any, Literal, Self, SupportsFloat
 
 import numpy as np
 
@@ -36,6 +36,11 @@ class Trial:
     outcome: Outcome | None
     goals: Goals
     kind: Callable[[], Kind]  # called only when the shape is wanted, since a kind is slow to import
+
+    @classmethod
+    def read(cls, folder: Path, goals: Goals, kind: Callable[[], Kind]) -> Self:
+        outcome = read_json(folder / OUTCOME) if (folder / OUTCOME).exists() else None
+        return cls(folder, read_json(folder / RECORD), outcome, goals, kind)
 
     def __fspath__(self) -> str:
         return str(self.design)
@@ -68,6 +73,11 @@ class Trial:
     @property
     def latent(self) -> list[float]:
         return self.record["latent"]
+
+    @property
+    def modes(self) -> list[float]:
+        """How much of each smooth mode was added to the decoded shape: all zero inside the design space."""
+        return self.record.get("modes", [])
 
     @property
     def measures(self) -> dict[str, float]:

@@ -53,6 +53,17 @@ class Kind(Protocol):
         """The least value of some measures, in a study that sets no limit of its own on them."""
 
     @property
+    def quick(self) -> bool:
+        """Whether every array is a valid design that is measured in microseconds, so inside a search too."""
+
+    @property
+    def smooth_changes(self) -> Array:
+        """(m, ...) small, equal and orthogonal arrays that leave any shape sound when they are added to it.
+
+        A search may leave the design space along them. With none, it keeps within the data.
+        """
+
+    @property
     def error_name(self) -> str:
         """What `fit_error` measures."""
 

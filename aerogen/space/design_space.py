@@ -69,11 +69,18 @@ class DesignSpace:
         arrays = [np.asarray(self.read(source)) for source in self._listed(sources)]
         return encode_arrays(self.network, np.array(arrays), refine=refine)
 
-    def decode(self, latents: ArrayLike, *, anchor: Anchor | None = None) -> list[Shape]:
-        """The shapes at (n, l) latents. With an anchor, its own latent gives its shape exactly."""
+    def decode(
+        self, latents: ArrayLike, *, anchor: Anchor | None = None, added: Array | None = None
+    ) -> list[Shape]:
+        """The shapes at (n, l) latents. With an anchor, its own latent gives its shape exactly.
+
+        `added` (n, ...) goes on top of their arrays, and takes them out of the space.
+        """
         arrays = self.decode_arrays(latents)
         if anchor is not None:
             arrays = anchor.added_to(arrays, self.decode_arrays(anchor.latent))
+        if added is not None:
+            arrays = arrays + added
         return [self.kind.from_array(self.kind.tidied(array)) for array in arrays]
 
     def decode_arrays(self, latents: ArrayLike) -> Array:

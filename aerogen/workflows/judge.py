@@ -24,11 +24,11 @@ class Judge:
         if settings.evaluator is None:
             raise InputError(f"{study} has no [evaluator] to score a shape with.")
         evaluator = evaluator_from(settings.evaluator)
-        kind = kind.configured(
-            length=settings.space.length if length is None else length, **evaluator.shape_settings
-        )
+        own = {key: value for key, value in settings.space.shape.items() if key not in ("nose", "up")}
+        own |= {} if length is None else {"length": length}
+        kind = kind.configured(**own, **evaluator.shape_settings).measuring(settings.names)
         evaluator.check(kind)
-        judge = cls(kind, evaluator, settings.goals)
+        judge = cls(kind, evaluator, settings.goals(evaluator.units, kind.default_limits))
         for name in judge.goals.names:
             if name not in judge.units:
                 raise InputError(f"{study}: {unknown('measure or output', name, judge.units)}")

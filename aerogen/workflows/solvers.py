@@ -5,9 +5,10 @@ from typing import Any
 
 from aerogen.errors import InputError, SolverError, unknown
 from aerogen.evaluators.aerofoil.neural import NeuralFoilEvaluator
+from aerogen.evaluators.aerofoil.points import LIMITS, TARGETS
 from aerogen.evaluators.aerofoil.xfoil import XfoilEvaluator
 from aerogen.evaluators.aircraft.evaluator import AircraftEvaluator
-from aerogen.evaluators.evaluator import Evaluator
+from aerogen.evaluators.evaluator import Evaluator, Fast
 from aerogen.evaluators.plots import Plot, Plotting
 from aerogen.shapes.aerofoil.section import Section
 from aerogen.shapes.kind import Shape
@@ -28,6 +29,23 @@ def evaluator_from(table: Mapping[str, Any]) -> Evaluator:
     if solver not in SOLVERS:
         raise unknown("solver", solver, SOLVERS)
     return SOLVERS[solver](**settings)
+
+
+def guide_from(table: Mapping[str, Any], evaluator: Mapping[str, Any] | None) -> Evaluator:
+    """The evaluator that a [guide] table describes.
+
+    It takes from the [evaluator] table the points that it does not set, or all if the solver is the same.
+    """
+    own, real = {key: value for key, value in table.items() if key != "budget"}, evaluator or {}
+    if "solver" not in own:
+        raise InputError(f"Set solver to one of: {', '.join(SOLVERS)}.")
+    shared = set(real) if own["solver"] == real.get("solver") else {*LIMITS, "points"}
+    if own.keys() & {"points", *TARGETS}:
+        shared -= {"points", *TARGETS}
+    guide = evaluator_from({key: value for key, value in real.items() if key in shared} | own)
+    if "budget" in table and isinstance(guide, Fast):
+        raise InputError(f"{own['solver']} is fast enough to be called freely, so it takes no budget.")
+    return guide
 
 
 def plots_by(table: Mapping[str, Any] | None, shapes: Sequence[Shape]) -> list[Plot]:

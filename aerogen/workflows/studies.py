@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import Executor
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -48,15 +49,18 @@ class Study(Search):
         length: float | None = None,
         nose: str | None = None,
         up: str | None = None,
+        trailing_edge_gap: float | None = None,
         formats: Sequence[str] | None = None,
         evaluator: Mapping[str, Any] | None = None,
+        guide: Mapping[str, Any] | None = None,
         budget: int | None = None,
         workers: int | None = None,
         seed: int | None = None,
+        widen: bool | None = None,
     ) -> Self:
         """Make a study in `space`, a design space or its file, or take up the same one if the folder has it.
 
-        The keywords are those of a study file, and `evaluator` is its [evaluator] table.
+        The keywords are those of a study file, and `evaluator` and `guide` are its tables of those names.
         """
         from aerogen.workflows.models import load
         from aerogen.workflows.study_setup import Plan
@@ -65,12 +69,19 @@ class Study(Search):
         length = getattr(space.kind, "length", None) if length is None else length
         with _as_file(baseline) as file:
             shapes = _given(
-                model=store.MODEL, baseline=file, length=length, nose=nose, up=up, formats=formats
+                model=store.MODEL,
+                baseline=file,
+                length=length,
+                nose=nose,
+                up=up,
+                trailing_edge_gap=trailing_edge_gap,
+                formats=formats,
             )
-            search = _given(budget=budget, workers=workers, seed=seed)
+            search = _given(budget=budget, workers=workers, seed=seed, widen=widen)
             tables = _given(
                 space=shapes,
                 evaluator=evaluator,
+                guide=guide,
                 objectives=objectives,
                 constraints=constraints,
                 search=search,
@@ -90,7 +101,15 @@ class Study(Search):
         path = self.folder / store.MODEL
         space = load(path)
         self.manifest.confirm(self.folder, model=store.digest(path))
-        return space.configured(**_kind_settings(self.manifest))
+        space = space.configured(**_kind_settings(self.manifest))
+        return replace(space, kind=space.kind.measuring(self.manifest.measures))
+
+    @cached_property
+    def guide(self) -> "Evaluator | None":
+        from aerogen.workflows.solvers import guide_from
+
+        table = self.settings.guide
+        return None if table is None else guide_from(table, self.settings.evaluator)
 
     def run(
         self,
@@ -174,7 +193,7 @@ def _evaluate(evaluator: "Evaluator", trial: Trial) -> dict[str, float]:
 def _kind(manifest: store.Manifest) -> Kind:
     from aerogen.workflows.kinds import kind_named
 
-    return kind_named(manifest.kind).configured(**_kind_settings(manifest))
+    return kind_named(manifest.kind).configured(**_kind_settings(manifest)).measuring(manifest.measures)
 
 
 def _kind_settings(manifest: store.Manifest) -> dict[str, Any]:

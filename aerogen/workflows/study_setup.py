@@ -1,6 +1,7 @@
 """From a study's settings to its folder: check everything, then bring in the model and the baseline."""
 
 import hashlib
+import math
 import shutil
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -16,12 +17,13 @@ from aerogen.files import publishing
 from aerogen.models.methods import method_named
 from aerogen.search import folder as store
 from aerogen.search.folder import Manifest
+from aerogen.search.modes import modes_beyond
 from aerogen.search.settings import Settings, SpaceTable, place
 from aerogen.shapes.kind import Kind, Shape
 from aerogen.space.design_space import DesignSpace
 from aerogen.workflows import kinds, models
 from aerogen.workflows.console import Narrator
-from aerogen.workflows.solvers import evaluator_from
+from aerogen.workflows.solvers import evaluator_from, guide_from
 
 
 @dataclass(frozen=True)
@@ -38,11 +40,12 @@ class Plan:
         _refuse_other_content(folder)
         space = self.space or self._model()
         kind, units = self._checked_kind(space)
-        self._baseline(kind)
         wanted = self._manifest(kind, units)
+        self._check_guide(kind, units)
         with store.lock(folder, "setup"):
             if (folder / store.MANIFEST).exists() and Manifest.read(folder).model:
                 _confirm(folder, wanted, space)
+                _take_up_measures(folder, wanted)
             else:
                 self._fill(folder, wanted, space, progress=progress)
             self._keep_settings(folder)
@@ -96,6 +99,8 @@ class Plan:
             kind = kind.configured(**table.shape, **(evaluator.shape_settings if evaluator else {}))
             if evaluator is not None:
                 evaluator.check(kind)
+        with self._at("constraints"):
+            kind = kind.measuring(self.settings.names)
         for suffix in set(table.formats or ()) - set(kind.formats):
             with self._at("space", "formats"):
                 raise unknown("format", suffix, kind.formats)
@@ -104,6 +109,19 @@ class Plan:
             for name in getattr(self.settings, section):
                 self._check_name(section, name, units)
         return kind, units
+
+    def _check_guide(self, kind: Kind, units: Mapping[str, str]) -> None:
+        if self.settings.guide is None:
+            return
+        with self._at("guide"):
+            guide = guide_from(self.settings.guide, self.settings.evaluator)
+            guide.check(kind)
+            needed = [name for name in self.settings.goals(units, {}).names if name not in kind.units]
+            if not guide.units.keys() & needed:
+                raise InputError(
+                    f"It gives none of the outputs needed: {', '.join(needed) or 'the study names none'}. "
+                    f"It gives: {', '.join(guide.units)}."
+                )
 
     def _check_name(self, section: str, name: str, units: Mapping[str, str]) -> None:
         if name in units:
@@ -127,13 +145,27 @@ class Plan:
 
     def _manifest(self, kind: Kind, units: dict[str, str]) -> Manifest:
         table = self.settings.space
+        # A default limit gives way to the user's own shape, which it should not rule out.
+        own = {} if (shape := self._baseline(kind)) is None else shape.measures()
+        defaults = {
+            name: min(least, math.floor(own[name] * 1e4) / 1e4) if own else least
+            for name, least in kind.default_limits.items()
+        }
         baseline = None if table.baseline is None else store.digest(self._path(table.baseline))
         training = None
         if table.data is not None:
             data = self._data()
             training = {"data": _data_digest(data) if isinstance(data, Path) else data, **table.training}
         return Manifest(
-            kind.name, table.shape, self.settings.evaluator, baseline, training, None, units, list(kind.units)
+            kind.name,
+            table.shape,
+            self.settings.evaluator,
+            baseline,
+            training,
+            None,
+            units,
+            list(kind.units),
+            defaults,
         )
 
     def _fill(
@@ -162,6 +194,8 @@ class Plan:
             store.write_arrays(folder / store.ANCHOR, arrays)
             with publishing(folder / _kept_name(table)) as draft:
                 shutil.copyfile(self._path(str(table.baseline)), draft)
+        if len(modes := modes_beyond(space)):
+            store.write_arrays(folder / store.MODES, {"modes": modes})
         (folder / store.TRIALS).mkdir(exist_ok=True)
         replace(wanted, model=store.digest(model)).write(folder)
 
@@ -198,6 +232,15 @@ def _confirm(folder: Path, wanted: Manifest, space: DesignSpace | None) -> None:
         folder, shape=wanted.shape, evaluator=wanted.evaluator, baseline=wanted.baseline
     )
     _confirm_model(folder, wanted, space)
+
+
+def _take_up_measures(folder: Path, wanted: Manifest) -> None:
+    """Such as the thickness at a station, which a constraint names for the first time."""
+    manifest = Manifest.read(folder)
+    if new := [name for name in wanted.measures if name not in manifest.measures]:
+        replace(manifest, measures=[*manifest.measures, *new], units=wanted.units | manifest.units).write(
+            folder
+        )
 
 
 def _confirm_model(folder: Path, wanted: Manifest, space: DesignSpace | None) -> None:

@@ -31,6 +31,10 @@ class Block:
 
 class Blocks:
     name, suffixes, formats = "blocks", (".txt",), ("txt", "dat")
+    quick, smooth_changes, default_limits = False, np.zeros(0), {}
+
+    def measuring(self, names):
+        return self
 
     @property
     def units(self):
@@ -46,12 +50,11 @@ class Blocks:
         return Block(np.asarray(array, dtype=np.float32))
 
 
+@dataclass
 class BlockSpace:
-    kind = Blocks()
-
-    def __init__(self, latents):
-        self.latents = latents
-        self.density = Density(np.ones(1), np.zeros((1, 4)), np.eye(4)[None], floor=-8.5)
+    latents: np.ndarray
+    kind: Blocks = Blocks()  # noqa: RUF009
+    density = Density(np.ones(1), np.zeros((1, 4)), np.eye(4)[None], floor=-8.5)
 
     def configured(self):
         return self
@@ -63,7 +66,7 @@ class BlockSpace:
         latent = np.asarray(shape, dtype=float).round(1)
         return Anchor(latent, np.asarray(shape) - latent)
 
-    def decode(self, latents, anchor=None):
+    def decode(self, latents, anchor=None, added=None):
         arrays = latents if anchor is None else anchor.added_to(latents, anchor.latent)
         return [self.kind.from_array(array) for array in arrays]
 

@@ -1,7 +1,7 @@
 """The `neuralfoil` solver of a study."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any, ClassVar
 
@@ -18,6 +18,7 @@ from aerogen.shapes.kind import Array, Shape
 
 MODEL_SIZES = ("xxsmall", "xsmall", "small", "medium", "large", "xlarge", "xxlarge", "xxxlarge")
 DOUBTFUL = 0.5  # confidence below which a polar is not drawn
+SURE, SEEN = 0.85, 1e-3  # the confidence, and the miss of its fit in chords, within which it is a good guide
 
 
 class NeuralFoilEvaluator(SectionSolver):
@@ -26,7 +27,6 @@ class NeuralFoilEvaluator(SectionSolver):
     solver = "neuralfoil"
     point_units: ClassVar[dict[str, str]] = UNITS | {"confidence": "", "kulfan_error": ""}
     sweep_note = f"Angles where its confidence is under {DOUBTFUL} are left out."
-    fast = True
 
     def __init__(self, /, *, model_size: str = "xlarge", **table: Any) -> None:
         super().__init__(table, others=["model_size"])
@@ -51,6 +51,10 @@ class NeuralFoilEvaluator(SectionSolver):
         table = np.column_stack([columns[name] for name in self.point_units])
         rows = [dict(zip(self.point_units, row, strict=True)) for row in table.tolist()]
         return [self._judged(rows[start : start + count]) for start in range(0, len(rows), count)]
+
+    def doubt(self, outputs: Mapping[str, float]) -> float:
+        confidence = min(outputs[name] for name in [f"confidence@{p}" for p in self.points] or ["confidence"])
+        return max(SURE - confidence, 0.1 * (outputs["kulfan_error"] / SEEN - 1))
 
     def solve(self, coordinates: Array, point: Point) -> Solution:
         columns = self._columns(coordinates, [point])

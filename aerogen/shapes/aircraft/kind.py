@@ -66,6 +66,15 @@ class AircraftKind:
         return {}
 
     @property
+    def quick(self) -> bool:
+        return False
+
+    @property
+    def smooth_changes(self) -> Array:
+        """None: away from the data, an outline may be read and scored as an aeroplane that it is not."""
+        return np.zeros(0)
+
+    @property
     def error_name(self) -> str:
         return "1 - IoU"
 

@@ -43,6 +43,14 @@ class ImageKind:
         return {}
 
     @property
+    def quick(self) -> bool:
+        return False
+
+    @property
+    def smooth_changes(self) -> Array:
+        return np.zeros(0)
+
+    @property
     def error_name(self) -> str:
         return "squared error per pixel"
 

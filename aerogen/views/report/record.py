@@ -31,6 +31,7 @@ def settings(study: Results) -> dict[str, dict[str, str]]:
     return {
         "Study": _texts(space | file.search.model_dump(exclude_none=True)),
         "Evaluator": _texts(manifest.evaluator or {"solver": "your own, through tell or run"}),
+        **({"Guide (it steers the search, and gives no result)": _texts(file.guide)} if file.guide else {}),
         "Design space": _model(study.folder / MODEL, study.kind.error_name)
         | {"SHA-256": f"{(manifest.model or '')[:12]}…"},
     }
