@@ -31,7 +31,10 @@ class Density:
         # A part that rests on few shapes borrows the spread of all, or it would be an island round them.
         borrowed = (8 * latent / (8 * latent + count * broad.weights))[:, None, None]
         broad = replace(broad, covariances=(1 - borrowed) * broad.covariances + borrowed * broad.covariance)
-        return replace(broad, floor=float(np.percentile(broad.log(points), _FLOOR_PERCENTILE)), close=close)
+        # Shapes that span fewer directions than there are latents all lie higher than nearly any draw does.
+        usual = np.median(broad.log(close._draws(np.random.default_rng(0))))
+        floor = min(np.percentile(broad.log(points), _FLOOR_PERCENTILE), usual)
+        return replace(broad, floor=float(floor), close=close)
 
     @property
     def mean(self) -> Array:
@@ -54,15 +57,16 @@ class Density:
 
     def sample(self, count: int, rng: np.random.Generator) -> Array:
         """(count, l) draws, all within the data."""
-        source = self.close or self
-        roots = np.linalg.cholesky(source.covariances)
         kept = self.means[:0]
         while len(kept) < count:
-            parts = rng.choice(len(source.weights), size=256, p=source.weights)
-            noise = rng.standard_normal((len(parts), self.means.shape[1], 1))
-            draws = source.means[parts] + (roots[parts] @ noise)[..., 0]
+            draws = (self.close or self)._draws(rng)
             kept = np.concatenate([kept, draws[self.log(draws) >= self.floor]])
         return kept[:count]
+
+    def _draws(self, rng: np.random.Generator) -> Array:
+        parts = rng.choice(len(self.weights), size=256, p=self.weights)
+        noise = rng.standard_normal((len(parts), self.means.shape[1], 1))
+        return self.means[parts] + (np.linalg.cholesky(self.covariances)[parts] @ noise)[..., 0]
 
     @cached_property
     def _factors(self) -> tuple[Tensor, Tensor, Tensor]:

@@ -23,7 +23,6 @@ from aerogen.workflows.console import Narrator
 from aerogen.workflows.recipes import Recipe, recipe_for
 from aerogen.workflows.training_options import TrainingOptions
 
-_FEWEST_SHAPES = 2
 _MOST_REFINED = 300  # more shapes than this keep the encoder's latents
 _MOST_KEPT = (5000, 2**26)  # shapes and bytes: a larger collection is not stored in its model
 _SUBSET_VALUES = 2**24  # in the shapes that a network starts from, and in each block that is encoded
@@ -46,10 +45,7 @@ def learn(
     rng = np.random.default_rng(options.seed)
     held_out = shapes.held_out(rng)
     learned = shapes.take(np.flatnonzero(~held_out))
-    if len(learned.names) < _FEWEST_SHAPES:
-        raise InputError(
-            f"Training needs at least {_FEWEST_SHAPES} different shapes, not {len(learned.names)}."
-        )
+    _refuse_no_variety(learned.arrays)
     arrays, filling = recipe.filled_out(learned.arrays, rng)
     narrator.say(f"Training {options.method} on {len(learned.names)} shapes, on {device}. {filling}")
 
@@ -77,6 +73,11 @@ def learn(
     errors = _errors(kind, network.eval().requires_grad_(False), linear, scored.arrays)
     training = run | {"held_out": int(held_out.sum()), **errors, "log": log}
     return _design_space(kind, recipe, network, shapes, training, rng), scored
+
+
+def _refuse_no_variety(arrays: Array) -> None:
+    if not any((block != as_floats(arrays[:1])).any() for block in _blocks(arrays)):
+        raise InputError(f"Training needs at least 2 different shapes, not {min(len(arrays), 1)}.")
 
 
 def _started(build: Callable[..., Network], latent: int, subset: Tensor, seed: int) -> Network:
