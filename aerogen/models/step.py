@@ -1,5 +1,6 @@
 """One optimiser step, with fixed shapes and all its state on the device, for CUDA to replay as a graph."""
 
+import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -53,7 +54,9 @@ class Stepper:
         self._advance = self._captured() if graph and device.type == "cuda" else self._step
         # One step makes Adam allocate its state, which a checkpoint can then be copied into.
         self.cursor.zero_()
+        began = time.perf_counter()
         self._advance()
+        self.first_step_seconds = time.perf_counter() - began
         for value in self.state().values():
             value.zero_()
         network.load_state_dict(start)

@@ -1,5 +1,6 @@
 """The one training loop: epochs of gradient steps, with a generation of the loss's weights between them."""
 
+import math
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -25,6 +26,7 @@ _JUDGED_BATCHES = 4  # of shapes, kept from the gradient steps for the held-out 
 # A generation of trials costs about 30 steps, and comes after no fewer than 150.
 _TRIAL_SHARE = 1 / 25
 _GENERATION_STEPS = 150
+_FIRST_SHARE = 0.25  # the most of a timed run that is spent on finding its pace
 
 
 def fit(
@@ -50,7 +52,7 @@ def fit(
             state, log = checkpoint.read()
             run.stepper.restore(state)
         saved = time.monotonic()
-        while len(log) < schedule.epochs:
+        while run.done(log) < 1:
             log.append(run.epoch(log))
             if checkpoint and time.monotonic() - saved >= CHECKPOINT_SECONDS:
                 checkpoint.write(run.stepper.state(), log)
@@ -84,13 +86,18 @@ class _Run:
         )
         self.stepper = Stepper(network, feed, objective, schedule)
 
+    def done(self, log: list[Epoch]) -> float:
+        """The share of the run. Where steps are too slow for one an epoch, time runs out before epochs do."""
+        seconds = self.schedule.seconds or math.inf
+        return max(len(log) / self.schedule.epochs, sum(row["seconds"] for row in log) / seconds)
+
     def epoch(self, log: list[Epoch]) -> Epoch:
         rng = np.random.default_rng([self.seed, len(log)])
         started = time.perf_counter()
         member = self._member(log, rng) if log else self.founder
         evolved = time.perf_counter()
         weights, steps = self.method.weights(*member.values), self._steps(log)
-        progress = (len(log) / self.schedule.epochs, (len(log) + 1) / self.schedule.epochs)
+        progress = (self.done(log), max(self.done(log), (len(log) + 1) / self.schedule.epochs))
         terms = self.stepper.run(steps, weights, progress, int(rng.integers(2**63)))
         loss = paper_fitness(self.method, terms)(member.values)
         if not np.isfinite(loss):
@@ -110,7 +117,8 @@ class _Run:
         if self.schedule.seconds is None:
             return one_pass
         if not log:
-            return min(one_pass, 20)
+            affordable = _FIRST_SHARE * self.schedule.seconds / self.stepper.first_step_seconds
+            return int(np.clip(affordable, 1, min(one_pass, 20)))
         spent = sum(row["seconds"] for row in log)
         pace = sum(row["steps"] for row in log[-3:]) / sum(row["seconds"] for row in log[-3:])
         return max(1, round(pace * (self.schedule.seconds - spent) / (self.schedule.epochs - len(log))))
