@@ -62,7 +62,7 @@ class DesignSpace:
         """A file, an array or a shape, as a shape of this space."""
         if isinstance(source, str | os.PathLike):
             return self.kind.read(Path(source))
-        return self.kind.from_array(_as_array(source))
+        return self.kind.from_array(as_array(source))
 
     def encode(self, sources: Source | Iterable[Source], *, refine: bool = True) -> Array:
         """(n, l) latents. Refining descends from the encoder's guess, for a closer fit."""
@@ -102,8 +102,8 @@ class DesignSpace:
 
     def sample_latents(self, count: int, *, seed: int = 0) -> Array:
         """(count, l) draws from the density, less any that are not valid designs."""
-        if count < 1:
-            raise InputError(f"The number of samples must be at least 1, not {count}.")
+        if not isinstance(count, int | np.integer) or count < 1:
+            raise InputError(f"The number of samples must be whole and at least 1, not {count}.")
         rng = np.random.default_rng(seed)
         kept: list[Array] = []
         for _ in range(_MAX_DRAWS * count // _BATCH + _MAX_DRAWS):
@@ -144,7 +144,7 @@ class DesignSpace:
         return Geodesics(Geometry(self.network), self.density)
 
     def _points(self, latents: ArrayLike) -> Array:
-        points = np.atleast_2d(_as_array(latents))
+        points = np.atleast_2d(as_array(latents))
         if points.dtype.kind not in "fiu":
             raise InputError("Latents must be numbers. To find those of a shape or a file, use `encode`.")
         if points.ndim != 2 or points.shape[1] != self.latent:
@@ -157,10 +157,12 @@ class DesignSpace:
 
     def _listed(self, sources: Any) -> list[Source]:
         """A lone shape as a list of one."""
-        if hasattr(sources, "__array__"):
-            array = _as_array(sources)
-            return list(array) if array.ndim > len(self.network.settings["shape"]) else [array]
-        listed = [sources] if isinstance(sources, str | os.PathLike) else list(sources)
+        shape = tuple(self.network.settings["shape"])
+        if hasattr(sources, "__array__") and (array := as_array(sources)).dtype.kind in "buif":
+            lone = array.ndim <= len(shape) or array.shape == (*shape, 1)
+            listed = [array] if lone else list(array)
+        else:
+            listed = [sources] if isinstance(sources, str) or not np.iterable(sources) else list(sources)
         if not listed:
             raise InputError("No shapes were given.")
         return listed
@@ -182,7 +184,7 @@ def _in_batches(function: Callable[[Tensor], Tensor], inputs: Array, device: tor
     )
 
 
-def _as_array(values: Any) -> Array:
+def as_array(values: Any) -> Array:
     return np.asarray(values.detach().cpu() if isinstance(values, Tensor) else values)
 
 

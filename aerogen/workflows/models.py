@@ -1,5 +1,6 @@
 """Training a design space, and opening a stored one."""
 
+import os
 from pathlib import Path
 from typing import Any
 
@@ -7,16 +8,18 @@ import numpy as np
 import torch
 
 from aerogen.datasets.collection import Collection, as_floats
-from aerogen.errors import AerogenError
+from aerogen.datasets.stacks import read_stacks
+from aerogen.errors import AerogenError, InputError
 from aerogen.files import PathLike
 from aerogen.models.device import choose_device
+from aerogen.shapes.kind import Array
 from aerogen.space import model_file
-from aerogen.space.design_space import DesignSpace
+from aerogen.space.design_space import DesignSpace, as_array
 from aerogen.tables import write_table
 from aerogen.workflows.console import Narrator
 from aerogen.workflows.kinds import kind_for, kind_named
 from aerogen.workflows.monitoring import Callback, monitoring
-from aerogen.workflows.outputs import new_file
+from aerogen.workflows.outputs import free_name, new_file
 from aerogen.workflows.training_options import TrainingOptions
 
 _SHOWN = 20  # reconstructions on the sheet
@@ -31,7 +34,7 @@ def load(path: PathLike, *, device: str = "cpu") -> DesignSpace:
 
 
 def train(
-    data: PathLike | Collection,
+    data: PathLike | Collection | Array | torch.Tensor,
     *,
     output: PathLike | None = None,
     kind: str | None = None,
@@ -43,7 +46,7 @@ def train(
     progress: bool = True,
     **options: Any,
 ) -> DesignSpace:
-    """Learn a design space from a folder, a file of shapes, or the name of a built-in set.
+    """Learn a design space from a folder, a file of shapes, a built-in set's name, or an array of images.
 
     `options` are the fields of `TrainingOptions`, such as `method`, `latent`, `epochs` and `seed`. `callback`
     gets each epoch's row of the log. With `output`, the model is saved there with its log and a sheet of
@@ -60,8 +63,12 @@ def train(
     path = None if output is None else new_file(output)
     checkpoint = path and path.with_name(f"{path.name}.checkpoint")
     with monitoring(narrator, callback, tensorboard) as on_epoch:
-        if not isinstance(data, Collection):
+        if isinstance(data, str | os.PathLike):
             data = collect(data, kind_for(data, kind).configured(nose=nose, up=up), narrator)
+            if kind is None and data.kind == "image" and data.labels is None:
+                narrator.say("They are learned as plain images. For top views, add --kind aircraft.")
+        elif not isinstance(data, Collection):
+            data = _pictures(data, kind)
         family = kind_named(data.kind).for_arrays(data.arrays.shape[1:])
         try:
             space, scored = learn(
@@ -78,17 +85,25 @@ def train(
                 f"{place} ran out of memory. Use a smaller --batch, or --device cpu."
             ) from error
     if path and checkpoint:
-        space.save(path)
+        space.save(saved := free_name(path))
         checkpoint.unlink(missing_ok=True)
+        if saved != path:
+            raise InputError(f"{path} was made by something else during training, so this model is {saved}.")
         narrator.say(f"Wrote {', '.join(map(str, [path, *_write_companions(space, scored, path)]))}.")
     narrator.say(_verdict(space))
     return space
 
 
+def _pictures(data: Array | torch.Tensor, kind: str | None) -> Collection:
+    if kind not in (None, "image") or not isinstance(data, np.ndarray | torch.Tensor):
+        raise InputError("Train on a folder, a file of shapes, a built-in set, or one array of images.")
+    return read_stacks(Path("The data"), {"array": as_array(data)})
+
+
 def _write_companions(space: DesignSpace, scored: Collection, model: Path) -> list[Path]:
     from aerogen.views.sheet import write_training_sheet
 
-    log, sheet = (model.with_name(f"{model.stem}-{ending}") for ending in ("log.csv", "sheet.png"))
+    log, sheet = (free_name(model.with_name(f"{model.stem}-{end}")) for end in ("log.csv", "sheet.png"))
     write_table(log, space.training["log"], columns=["epoch"])
     rows = np.unique(np.linspace(0, len(scored.names) - 1, _SHOWN, dtype=int))
     write_training_sheet(space, as_floats(scored.arrays[rows]), sheet)

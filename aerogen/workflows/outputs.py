@@ -1,5 +1,6 @@
 """Keeping a command from overwriting what another run made."""
 
+from itertools import chain, count
 from pathlib import Path
 
 from aerogen.errors import InputError
@@ -12,6 +13,12 @@ def new_file(path: PathLike) -> Path:
         raise InputError(f"{file} already exists. Choose another name with -o, or delete it.")
     _make(file.parent)
     return file
+
+
+def free_name(path: Path) -> Path:
+    """`path` or, if that is taken, the first of name-2, name-3, ... that is not."""
+    numbered = (path.with_stem(f"{path.stem}-{number}") for number in count(2))
+    return next(name for name in chain([path], numbered) if not name.exists())
 
 
 def new_folder(path: PathLike) -> Path:

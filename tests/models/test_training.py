@@ -9,6 +9,7 @@ from aerogen.models import feed, training
 from aerogen.models.device import choose_device
 from aerogen.models.methods import METHODS
 from aerogen.models.pca import PrincipalComponents
+from aerogen.models.step import Stepper
 from aerogen.models.warped_template import WarpedTemplate
 
 
@@ -159,3 +160,56 @@ def test_the_fastest_device_is_chosen(cuda, mps, expected, monkeypatch):
 def test_bad_options_are_named(options, message):
     with pytest.raises(aerogen.InputError, match=message):
         train(**options)
+
+
+def test_files_beside_the_model_are_not_overwritten(tmp_path):
+    for name in ("model-log.csv", "model-sheet.png"):
+        (tmp_path / name).write_text("mine")
+    train(epochs=1, output=tmp_path / "model.h5")
+    assert [(tmp_path / name).read_text() for name in ("model-log.csv", "model-sheet.png")] == ["mine"] * 2
+    assert (tmp_path / "model-log-2.csv").read_text().startswith("epoch")
+
+
+def test_a_file_that_takes_the_name_during_training_is_kept_and_so_is_the_model(tmp_path):
+    path = tmp_path / "model.h5"
+    with pytest.raises(aerogen.InputError, match=r"model-2\.h5"):
+        train(epochs=1, output=path, callback=lambda row: path.write_text("mine"))
+    assert path.read_text() == "mine"
+    assert aerogen.load(tmp_path / "model-2.h5").latent == 2
+
+
+def test_far_more_latents_than_shapes_can_still_be_sampled():
+    space = train(blobs(3), method="pca", latent=30)
+    assert len(np.unique(space.sample_latents(5), axis=0)) == 5
+
+
+def test_identical_shapes_are_refused():
+    with pytest.raises(aerogen.InputError, match="2 different shapes, not 1"):
+        aerogen.train(blobs(1).arrays.repeat(30, axis=0), progress=False)
+
+
+def test_an_array_and_a_tensor_train_as_their_collection_does():
+    expected, arrays = train(method="pca").latents, blobs().arrays
+    for data in (arrays, torch.tensor(arrays)[:, None]):
+        assert np.array_equal(aerogen.train(data, method="pca", latent=2, device="cpu").latents, expected)
+    with pytest.raises(aerogen.InputError, match="one array of images"):
+        aerogen.train(["a.png", "b.png"])
+
+
+def test_a_lone_picture_may_have_a_channel_axis_and_an_empty_batch_is_refused():
+    space, arrays = train(method="pca"), blobs().arrays
+    assert np.array_equal(space.encode(arrays[0, :, :, None]), space.encode(arrays[0]))
+    with pytest.raises(aerogen.InputError, match="No shapes"):
+        space.encode(arrays[:0])
+
+
+def test_a_timed_run_of_slow_steps_stops_when_its_time_is_spent(monkeypatch):
+    clock, step = [0.0], Stepper._step
+
+    def slow_step(stepper):
+        clock[0] += 1
+        step(stepper)
+
+    monkeypatch.setattr(Stepper, "_step", slow_step)
+    monkeypatch.setattr(training.time, "perf_counter", lambda: clock[0])
+    assert sum(row["steps"] for row in train(seconds=8, epochs=200).training["log"]) == 8
