@@ -32,6 +32,6 @@ import sys, numpy
 from sklearn.datasets import load_sample_images
 tiles = numpy.array(load_sample_images().images)[:, :416].reshape(52, 16, 40, 16, 3)
 numpy.save(sys.argv[1], tiles.swapaxes(1, 2).reshape(-1, 16, 16, 3))" "$out/tiles.npy"
-    validate "$out/tiles.npy" colour --seconds 3 --method sa-einfovae --method vtae --method pca ;;
+    validate "$out/tiles.npy" colour --epochs 40 --method sa-einfovae --method vtae --method pca ;;
 *) echo "Unknown experiment: $experiment" >&2; exit 2 ;;
 esac; done
