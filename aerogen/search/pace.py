@@ -9,6 +9,7 @@ from aerogen.search.trial import Trial
 from aerogen.shapes.kind import Array
 
 SMALLEST, FIRST, LARGEST = 0.02, 0.4, 1.5  # radii, in deviations of the data
+SMALLEST_CLOSE = 0.06  # where measures are exact, no small region is needed to settle on their limits
 STALLED = 0.15  # a radius that takes three rounds without a gain to reach
 ROUND = 4  # the most trials that are drawn from one search of the surrogate
 SLIGHT = 1e-3  # a gain of a smaller share is no sign of progress
@@ -25,7 +26,7 @@ class Pace:
 
     @classmethod
     def at(cls, number: int, goals: Goals, *, quick: bool, guided: bool) -> "Pace":
-        length = 1 + number // 8 if guided else 2 + number // 60 if quick else ROUND
+        length = 1 + number // 8 if guided else 1 + number // 60 if quick else ROUND
         return cls(goals, quick or guided, min(length, ROUND))
 
     def radius(self, last: float, trials: Sequence[Trial], leaders: Sequence[Trial]) -> float:
@@ -35,7 +36,7 @@ class Pace:
             return last
         gains = sum(self._gained(trial, trials, leaders) for trial in ended)
         radius = last * (0.7 if gains == 0 else 1.0 if gains == 1 else 1.3) ** (self.length / ROUND)
-        return FIRST if radius < SMALLEST else min(radius, LARGEST)
+        return FIRST if radius < (SMALLEST_CLOSE if self.close else SMALLEST) else min(radius, LARGEST)
 
     def _gained(self, trial: Trial, trials: Sequence[Trial], leaders: Sequence[Trial]) -> bool:
         if not (self.close and trial.feasible):

@@ -193,7 +193,9 @@ class Proposer:
                 None if self.quick else Geometry(state.probes + centres, Fitter(fit.thetas, tune=stage == 0))
             )
             found = Region(self.domain, centres.latents, size).search(
-                partial(self._scores, geometry, surrogate), self.rng
+                partial(self._scores, geometry, surrogate),
+                self.rng,
+                brief=self.quick and self.pace.length < 3 and not (trusted and first),
             )
             kept = KEPT_IF_QUICK if self.quick else KEPT_PROBES
             state = replace(state, probes=(state.probes + self.domain.probe(found))[-kept:])
