@@ -1,8 +1,10 @@
 """The `aerogen` command, and how it ends: 0, 2 for bad input, and 1 for any other failure."""
 
 import sys
+from importlib.metadata import version
+from typing import Annotated
 
-from typer import Typer
+from typer import Exit, Option, Typer
 
 from aerogen.cli import data, doctor, paths, spaces, studies, training, validation
 from aerogen.errors import AerogenError, InputError
@@ -36,6 +38,19 @@ for command in (
     app.command()(command)
 app.command("optimize", hidden=True)(studies.optimise)
 app.command("analyze", hidden=True)(spaces.analyse)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(f"aerogen {version('aerogen')}")
+        raise Exit
+
+
+@app.callback()
+def _options(
+    _: Annotated[bool, Option("--version", callback=_show_version, help="Print the version.")] = False,
+) -> None:
+    pass
 
 
 def main() -> None:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from aerogen.errors import ShapeError
+from aerogen.errors import InputError, ShapeError
 from aerogen.files import PathLike
 from aerogen.workflows.kinds import kind_of_design
 
@@ -30,7 +30,10 @@ def analyse(
     if study is not None:
         from aerogen.workflows.judge import Judge
 
-        judge = Judge.read(Path(study), kind, length=length)
+        try:
+            judge = Judge.read(Path(study), kind, length=length)
+        except InputError as error:
+            raise type(error)(f"{study} cannot score the {kind.name} in {file}: {error}") from None
         kind = judge.kind
     shape = kind.read(Path(file))
     try:

@@ -2,6 +2,7 @@ import csv
 import json
 import subprocess
 import sys
+from importlib.metadata import version
 from pathlib import Path
 
 import numpy as np
@@ -187,3 +188,12 @@ def test_a_prepared_set_trains_without_the_libraries_that_gpu_nodes_lack(tmp_pat
     assert "Filled out" in said
     assert "PCA" in said
     assert (tmp_path / "m-sheet.png").exists()
+
+
+def test_the_version_is_printed(aerogen):
+    assert aerogen("--version").split() == ["aerogen", version("aerogen")]
+
+
+def test_a_study_of_another_kind_is_named(aerogen):
+    error = aerogen("analyse", ROOT / "data/aerofoils/naca2412.dat", "--study", EXAMPLE, status=2)
+    assert "airliner.toml cannot score the aerofoil" in error
