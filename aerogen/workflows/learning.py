@@ -64,7 +64,7 @@ def learn(
             seed=options.seed,
             fitness=options.fitness,
             corruption=corruption,
-            checkpoint=checkpoint and Checkpoint(checkpoint, run | {"data": shapes.digest()}),
+            checkpoint=Checkpoint(checkpoint, run | {"data": shapes.digest()}) if checkpoint else None,
             on_epoch=lambda log: on_epoch(log, recipe.schedule.epochs),
         )
 

@@ -29,8 +29,8 @@ def load(path: PathLike, *, device: str = "cpu") -> DesignSpace:
     """Open a model file."""
     parts = model_file.read(Path(path))
     network = parts["network"].to(choose_device(device))
-    kind = kind_named(parts["kind"]).for_arrays(tuple(network.settings["shape"]))
-    return DesignSpace(**parts | {"kind": kind})
+    kind = kind_named(parts.pop("kind")).for_arrays(tuple(network.settings["shape"]))
+    return DesignSpace(kind, **parts)
 
 
 def train(
@@ -64,8 +64,9 @@ def train(
     checkpoint = path and path.with_name(f"{path.name}.checkpoint")
     with monitoring(narrator, callback, tensorboard) as on_epoch:
         if isinstance(data, str | os.PathLike):
+            guessed = kind is None and Path(data).is_dir()
             data = collect(data, kind_for(data, kind).configured(nose=nose, up=up), narrator)
-            if kind is None and data.kind == "image" and data.labels is None:
+            if guessed and data.kind == "image" and data.labels is None:
                 narrator.say("They are learned as plain images. For top views, add --kind aircraft.")
         elif not isinstance(data, Collection):
             data = _pictures(data, kind)

@@ -38,7 +38,7 @@ def monitoring(
         if tensorboard is not None:
             listeners.append(stack.enter_context(_board(tensorboard)))
         bar = narrator.bar()
-        stack.callback(lambda: bar.live.is_started and bar.stop())
+        stack.callback(lambda: bar.stop() if bar.live.is_started else None)
         task = bar.add_task("Training")
         yield on_epoch
 
