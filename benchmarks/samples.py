@@ -39,7 +39,7 @@ def main(model):
     whole = np.array([ndimage.label(field.to_picture(s.field, PIXELS) > 0.5)[1] == 1 for s in samples])
     read = np.array([readable(shape) for shape in samples])
     print(
-        f"one piece {whole.mean():.1%}; airframe at IoU 0.85 {read.mean():.1%}; both {(whole & read).mean():.1%}"
+        f"one piece {whole.mean():.1%}; read at IoU 0.85 {read.mean():.1%}; both {(whole & read).mean():.1%}"
     )
     new, old = nearest_overlap(samples, data), nearest_overlap(data, data, rank=2)
     print(f"IoU with the nearest training shape: median {np.median(new):.3f}, greatest {new.max():.3f}")
