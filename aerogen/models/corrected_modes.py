@@ -56,13 +56,9 @@ class CorrectedModes(Network):
         return (self.mean + scores @ self.components).unflatten(1, self.settings["shape"])
 
     def fitting_error(self, latents: Tensor, shapes: Tensor, progress: float) -> Tensor:
-        return miss_error(self.decode(latents), shapes)
-
-
-def miss_error(decoded: Tensor, shapes: Tensor) -> Tensor:
-    """(b,) in proportion to distance, not to its square, so that a few odd shapes do not take the latents."""
-    miss = (decoded - shapes).flatten(1) / _PRECISION
-    return _WEIGHT * (1 + miss.square().sum(dim=1)).sqrt()
+        """In proportion to distance, not to its square, so that a few odd shapes do not take the latents."""
+        miss = (self.decode(latents) - shapes).flatten(1) / _PRECISION
+        return _WEIGHT * (1 + miss.square().sum(dim=1)).sqrt()
 
 
 def _softened(deviations: Tensor) -> Tensor:

@@ -14,7 +14,6 @@ from aerogen.models.network import Network
 from aerogen.models.pca import PrincipalComponents
 from aerogen.models.pictures import PictureNetwork
 from aerogen.models.vtae.posed_pictures import PosedPictures
-from aerogen.models.vtae.posed_section import PosedSection
 from aerogen.models.vtae.posed_template import PosedTemplate
 from aerogen.models.warped_template import WarpedTemplate
 from aerogen.shapes.kind import Array
@@ -27,7 +26,6 @@ _NETWORKS: dict[str, type[Network]] = {
     "pca": PrincipalComponents,
     "picture": PictureNetwork,
     "posed-pictures": PosedPictures,
-    "posed-section": PosedSection,
     "posed-template": PosedTemplate,
     "warped-template": WarpedTemplate,
 }

@@ -17,7 +17,6 @@ from aerogen.models.pca import PrincipalComponents
 from aerogen.models.pictures import PictureNetwork
 from aerogen.models.step import Schedule
 from aerogen.models.vtae.posed_pictures import PosedPictures
-from aerogen.models.vtae.posed_section import PosedSection
 from aerogen.models.vtae.posed_template import PosedTemplate
 from aerogen.models.vtae.transforms import DEFAULT_TRANSFORM
 from aerogen.models.warped_template import WarpedTemplate
@@ -67,12 +66,16 @@ def _refuse_picture_options(options: TrainingOptions, shapes: str) -> None:
 
 
 def _aerofoil(shape: tuple[int, ...], options: TrainingOptions) -> Recipe:
+    if options.method == "vtae":
+        raise InputError(
+            "vtae learns the pose of a picture, which an aerofoil does not have. Use sa-einfovae "
+            "(the default), any other VAE, or pca."
+        )
     _refuse_picture_options(options, "Aerofoils")
     # Few shapes would be learned by heart, so the fewer there are, the nearer it stays to PCA.
     decay = float(np.clip(0.1 * (2000 / shape[0]) ** 1.3, 0.1, 20))
     schedule = Schedule(epochs=250, batch=128, learning_rate=1e-2, weight_decay=decay)
-    network = PosedSection if options.method == "vtae" else CorrectedModes
-    return Recipe(network, latent=12, schedule=schedule, linear=CorrectedModes)
+    return Recipe(CorrectedModes, latent=12, schedule=schedule, linear=CorrectedModes)
 
 
 def _aircraft(shape: tuple[int, ...], options: TrainingOptions) -> Recipe:

@@ -50,19 +50,16 @@ def test_the_learned_correction_beats_pca(trained):
     assert trained.training["fit_error"] < 0.9 * trained.training["pca_fit_error"]
 
 
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("method", [name for name in METHODS if name != "vtae"])
 def test_every_method_learns_even_fewer_shapes_than_latents(database, method):
     space = aerogen.train(database.take(slice(0, None, 300)), method=method, epochs=3, **QUIET)
     assert np.median(space.fit_error(space.arrays, space.latents)) < 1e-3
     assert all(0.01 < shape.measures()["thickness"] < 0.5 for shape in space.sample(5))
 
 
-def test_scaling_a_section_moves_only_the_pose_of_vtae(database, tmp_path):
-    aerogen.train(database.take(slice(0, None, 20)), method="vtae", epochs=3, **QUIET).save(tmp_path / "m.h5")
-    space = aerogen.load(tmp_path / "m.h5")
-    thin, thick = space.encode([space.arrays[0], 1.5 * space.arrays[0]], refine=False)
-    assert thick[:-1] == pytest.approx(thin[:-1], abs=1e-3)
-    assert space.decode_arrays(thick) == pytest.approx(1.5 * space.decode_arrays(thin), abs=1e-5)
+def test_vtae_says_which_methods_serve(database):
+    with pytest.raises(aerogen.InputError, match="sa-einfovae"):
+        aerogen.train(database, method="vtae", **QUIET)
 
 
 def test_a_saved_model_reproduces_a_users_section(trained, uiuc, tmp_path):
