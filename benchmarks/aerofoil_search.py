@@ -25,25 +25,26 @@ from aerogen.workflows.studies import Study
 EXAMPLE = tomllib.loads(
     (Path(__file__).parents[1] / "examples" / "aerofoil.toml").read_text(encoding="utf-8")
 )
+XFOIL = {"solver": "xfoil", "timeout": 1.5}  # a run that converges takes a small part of that
 GUIDED = {"guide": {"solver": "neuralfoil"}}
 CRUISE = {name: EXAMPLE[name] for name in ("evaluator", "objectives", "constraints")} | {
     "trailing_edge_gap": EXAMPLE["space"]["trailing_edge_gap"]
 }
 CRUISE_BY_XFOIL = CRUISE | {
-    "evaluator": {"solver": "xfoil", "cl": 0.8, "reynolds": 1e6},
+    "evaluator": XFOIL | {"cl": 0.8, "reynolds": 1e6},
     "constraints": {name: limits for name, limits in CRUISE["constraints"].items() if name != "confidence"},
 }
 # Chen, Chiu and Fuge (2020) discard values over 300, so here those are not feasible.
 BEZIER_GAN = {
-    "evaluator": {"solver": "xfoil", "alpha_deg": 0, "reynolds": 1.8e6, "mach": 0.01},
+    "evaluator": XFOIL | {"alpha_deg": 0, "reynolds": 1.8e6, "mach": 0.01},
     "objectives": {"lift_to_drag": "maximise"},
     "constraints": {"lift_to_drag": {"max": 300}},
 }
 DRELA = {
     "baseline": next(path for path in database_files() if path.stem == "dae11"),
     "trailing_edge_gap": 0,
-    "evaluator": {
-        "solver": "xfoil",
+    "evaluator": XFOIL
+    | {
         "mach": 0.03,
         "points": [
             {"cl": cl, "reynolds": 5e5 * (cl / 1.25) ** -0.5, "weight": weight}

@@ -7,6 +7,7 @@ from aerogen.search.process import Process
 from aerogen.shapes.kind import Array
 
 ERROR = 0.05  # of a guide, until more is known, as a share of the output's spread over the data
+LEAST_ERROR = 0.01  # in warped values, so as a share of the output itself
 SLOPE_SD = 0.5  # of the prior, about 1, on how much of a change in the guide is real
 SETTLED = 8  # results after which each fit of the slope goes on from the last
 
@@ -26,7 +27,7 @@ class Output:
         self._plain = fit(f"output {name}", *_some(x, y, about), least=least)
         usual, own = np.split(guesses, [len(about)])
         if np.isfinite(guesses).any():
-            error = ERROR * (np.nanstd(usual if np.isfinite(usual).sum() > 1 else guesses) or 1.0)
+            error = max(ERROR * np.nanstd(usual if np.isfinite(usual).sum() > 1 else guesses), LEAST_ERROR)
             known = np.isfinite(own)
             scales = np.maximum(np.r_[about.std(axis=0), error / np.sqrt(max(known.sum(), 1))], least)
             self._weigh(y[known], own[known], error)

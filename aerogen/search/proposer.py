@@ -97,6 +97,8 @@ class Proposer:
             # Limits are set because objectives press on them, so shapes near one are likelier to be good.
             room = -self.domain.excess(passed.measures).max(axis=1)
             weights *= np.exp(-room / (np.quantile(room, 0.15) + 1e-9)) + 1e-9
+        if self.guide is not None:
+            weights[np.isnan(list(self.guide(passed).values.values())).any(axis=0)] *= 0.01
         weights[self._rashness(pool) > 0] *= 0.1
         for latent in self.rng.choice(pool, len(pool), replace=False, p=weights / weights.sum()):
             yield Proposal(
@@ -131,7 +133,7 @@ class Proposer:
         return surrogate.trusts_guide and (self.number < START or self.number // ROUND % 2 == 0)
 
     def _doubt_allowed(self, surrogate: Surrogate) -> float:
-        return surrogate.leaders_doubt if self._heeds(surrogate) else np.inf
+        return surrogate.leaders_doubt if self._heeds(surrogate) or surrogate.doubts_proved else np.inf
 
     def _rashness(self, latents: Array) -> Array:
         """(n,) while failures are frequent, positive unless a success is much nearer than any failure.

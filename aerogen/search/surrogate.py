@@ -57,6 +57,8 @@ class Surrogate:
         costs = self.costs(tried)[0]
         feasible = np.array([trial.feasible for trial in trials], dtype=bool)
         self._costs = costs[feasible | hopeful]
+        doubted = status[self.doubt(tried) > 0]
+        self.doubts_proved = np.count_nonzero(doubted == "failed") > np.count_nonzero(doubted == "done")
         self.leaders_doubt = float(self.doubt(tried)[feasible][front(costs[feasible])].max(initial=0))
         seen = costs[done] if guide is None else np.vstack([costs[done], self.costs(usual)[0]])
         self._spread = seen.std(axis=0)
