@@ -13,18 +13,28 @@ from aerogen.errors import InputError
 if TYPE_CHECKING:
     from aerogen.workflows.studies import Study
 
+Seed = Annotated[int | None, Option(min=0, help="In place of the study file's seed.")]
+
 
 def optimise(
-    study_file: options.StudyFile, output: options.Folder = None, json: options.Json = False
+    study_file: options.StudyFile,
+    output: options.Folder = None,
+    seed: Seed = None,
+    json: options.Json = False,
 ) -> None:
     """Run a study to its budget and write its report. Run it again to resume."""
-    study = aerogen.optimise(study_file, output or study_file.stem)
+    study = aerogen.optimise(study_file, output or study_file.stem, seed=seed)
     _show_status(study, as_json=json, report=study.folder / "report.html")
 
 
-def init(study_file: options.StudyFile, output: options.Folder = None, json: options.Json = False) -> None:
+def init(
+    study_file: options.StudyFile,
+    output: options.Folder = None,
+    seed: Seed = None,
+    json: options.Json = False,
+) -> None:
     """Make a study's folder and evaluate nothing, for ask and tell."""
-    _show_status(aerogen.init(study_file, output or study_file.stem), as_json=json)
+    _show_status(aerogen.init(study_file, output or study_file.stem, seed=seed), as_json=json)
 
 
 def ask(

@@ -129,7 +129,8 @@ def outcome_of(outputs: Mapping[str, SupportsFloat], needed: Iterable[str]) -> O
     numbers = {}
     for name, value in outputs.items():
         try:
-            numbers[str(name)] = math.nan if value is None else float(value)
+            number = value.item() if isinstance(value, np.ndarray) else value  # an array of one will do
+            numbers[str(name)] = math.nan if number is None else float(number)
         except (TypeError, ValueError):
             raise InputError(f"The output {name!r} must be a number, not {value!r}.") from None
     return {"outputs": dict.fromkeys(needed) | nulled(numbers)}

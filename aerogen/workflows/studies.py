@@ -66,17 +66,14 @@ class Study(Search):
         from aerogen.workflows.study_setup import Plan
 
         space = load(space) if isinstance(space, str | os.PathLike) else space
-        length = getattr(space.kind, "length", None) if length is None else length
+        own = _given(length=length, nose=nose, up=up, trailing_edge_gap=trailing_edge_gap)
+        # A space's nose and up are those of its data, and say nothing of the baseline's file.
+        own = (
+            _given(**{name: getattr(space.kind, name, None) for name in ("length", "trailing_edge_gap")})
+            | own
+        )
         with _as_file(baseline) as file:
-            shapes = _given(
-                model=store.MODEL,
-                baseline=file,
-                length=length,
-                nose=nose,
-                up=up,
-                trailing_edge_gap=trailing_edge_gap,
-                formats=formats,
-            )
+            shapes = _given(model=store.MODEL, baseline=file, formats=formats) | own
             search = _given(budget=budget, workers=workers, seed=seed, widen=widen)
             tables = _given(
                 space=shapes,
@@ -161,21 +158,28 @@ class Study(Search):
         return partial(_evaluate, evaluator_from(self.settings.evaluator or {}))
 
 
-def init(study_file: PathLike, folder: PathLike, *, progress: bool = True) -> Study:
-    """Make a study's folder from its file, training the model if it asks for that, and evaluate nothing."""
+def init(study_file: PathLike, folder: PathLike, *, seed: int | None = None, progress: bool = True) -> Study:
+    """Make a study's folder from its file, training the model if it asks for that, and evaluate nothing.
+
+    `seed` takes the place of the file's.
+    """
     from aerogen.workflows.study_setup import Plan
 
     path = Path(study_file)
-    Plan(Settings.read(path), path.parent, str(path)).carry_out(Path(folder), progress=progress)
+    tables = Settings.read(path).model_dump()
+    tables["search"] |= _given(seed=seed)
+    Plan(Settings.parse(tables, str(path)), path.parent, str(path)).carry_out(Path(folder), progress=progress)
     study = Study(folder)
     summarise(study)
     return study
 
 
-def optimise(study_file: PathLike, folder: PathLike, *, progress: bool = True) -> Study:
+def optimise(
+    study_file: PathLike, folder: PathLike, *, seed: int | None = None, progress: bool = True
+) -> Study:
     """Start or resume the study in a file, run it to its budget with its evaluator, and write the report."""
     _require_evaluator(Settings.read(Path(study_file)), str(study_file))
-    return init(study_file, folder, progress=progress).run(progress=progress)
+    return init(study_file, folder, seed=seed, progress=progress).run(progress=progress)
 
 
 def _require_evaluator(settings: Settings, source: str) -> None:

@@ -205,7 +205,8 @@ class Plan:
         baseline = None if table.baseline is None else _kept_name(table)
         local = SpaceTable(model=store.MODEL, baseline=baseline, formats=table.formats, **table.shape)
         settings = self.settings.model_copy(update={"space": local})
-        if not path.exists() or not Path(self.source).is_file() or not path.samefile(self.source):
+        own_file = path.exists() and Path(self.source).is_file() and path.samefile(self.source)
+        if not own_file or Settings.read(path).search != settings.search:
             settings.write(path)
 
 

@@ -62,6 +62,15 @@ def test_every_design_has_the_gap_and_keeps_a_limit_at_a_station(create):
         create(trailing_edge_gap=0.002)
 
 
+def test_takes_a_spaces_own_gap_a_seed_and_arrays_of_one_number(tmp_path, small_aerofoil_space):
+    space = small_aerofoil_space.configured(trailing_edge_gap=0.01)
+    folder = Study.create(tmp_path / "run", space, objectives={"cd": "minimise"}).folder
+    study = aerogen.init(folder / "study.toml", folder, seed=7)
+    trial = study.tell(study.ask(), {"cd": np.array([0.008])})
+    assert study.settings.search.seed == 7
+    assert (trial.measures["trailing_edge_gap"], trial.outputs) == (pytest.approx(0.01), {"cd": 0.008})
+
+
 def test_a_station_that_is_named_later_is_measured_on_earlier_trials(create):
     study = create(baseline=NACA)
     study.tell(study.ask(2)[0], {"cd": 0.01})
