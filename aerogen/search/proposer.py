@@ -22,6 +22,7 @@ START = 10  # trials that are spread out before a surrogate is trusted
 CHECK = 2  # with a guide, the one of those that is still spread out, to put the guide to the test
 STAGES = 2  # searches in a round: each knows the exact measures of what the one before found
 FIRST_STAGES = (1.0, 0.6, 0.4, 0.25)  # the radii of a first round, which has only the guide to go on
+BRIEF_EFFORT, GUIDED_EFFORT = 0.53, 4  # in shares of the usual generations
 FIRST_PROBES = 200
 KEPT_PROBES, KEPT_TRIALS, CENTRES = 300, 300, 24  # these bound the time that a round takes
 KEPT_IF_QUICK = 72  # probes, where they serve only as candidates
@@ -197,11 +198,17 @@ class Proposer:
             found = Region(self.domain, centres.latents, size).search(
                 partial(self._scores, geometry, surrogate),
                 self.rng,
-                brief=self.quick and self.pace.length < 3 and not (trusted and first),
+                effort=self._effort(surrogate),
             )
             kept = KEPT_IF_QUICK if self.quick else KEPT_PROBES
             state = replace(state, probes=(state.probes + self.domain.probe(found))[-kept:])
         return State(self.number, state.probes, radius, fit.thetas, self.domain.reach)
+
+    def _effort(self, surrogate: Surrogate) -> float:
+        """A leading guide is worth converging on. Short rounds on the results alone need only be rough."""
+        if not self.quick:
+            return 1
+        return GUIDED_EFFORT if self._heeds(surrogate) else BRIEF_EFFORT if self.pace.length < 3 else 1
 
     def _scores(self, geometry: Geometry | None, surrogate: Surrogate, latents: Array) -> tuple[Array, Array]:
         designs = self.domain.measured(latents) if geometry is None else geometry(latents)

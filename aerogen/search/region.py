@@ -42,8 +42,8 @@ class Region:
             steps[:, self.domain.latent :] = size * rng.standard_normal((count, len(self.domain.modes)))
         return steps / self.domain.distances(steps, np.zeros_like(near[:1]))
 
-    def search(self, scores: Scores, rng: np.random.Generator, *, brief: bool = False) -> Array:
-        """The latents that NSGA-II ends with: after half the generations, if it is to be `brief`."""
+    def search(self, scores: Scores, rng: np.random.Generator, *, effort: float = 1) -> Array:
+        """The latents that NSGA-II ends with: after `effort` times the usual generations."""
         start = np.vstack([self.centres, self.scatter(OFFSPRING, rng)])
         mating = _Differences(self.steps(500, rng) * self.radius)
         algorithm = NSGA2(
@@ -51,7 +51,7 @@ class Region:
         )
         algorithm.setup(
             _Problem(self, scores),
-            termination=("n_gen", GENERATIONS // 2 + 1 if brief else GENERATIONS),
+            termination=("n_gen", round(effort * GENERATIONS)),
             seed=int(rng.integers(2**31)),
         )
         return algorithm.run().pop.get("X")
