@@ -51,10 +51,12 @@ class Kind(Protocol):
     @property
     def default_limits(self) -> dict[str, float]:
         """The least value of some measures, in a study that sets no limit of its own on them."""
+        return {}
 
     @property
     def quick(self) -> bool:
         """Whether every array is a valid design that is measured in microseconds, so inside a search too."""
+        return False
 
     @property
     def smooth_changes(self) -> Array:
@@ -62,6 +64,7 @@ class Kind(Protocol):
 
         A search may leave the design space along them. With none, it keeps within the data.
         """
+        return np.zeros(0)
 
     @property
     def error_name(self) -> str:
@@ -69,9 +72,11 @@ class Kind(Protocol):
 
     def for_arrays(self, shape: tuple[int, ...]) -> Self:
         """The kind that reads files into arrays of a model's shape."""
+        return self
 
     def measuring(self, names: Iterable[str]) -> Self:
         """The kind whose shapes also have those of `names` that it measures only on request."""
+        return self
 
     def configured(self, **settings: Any) -> Self:
         """The same kind with other settings. Raises `InputError` for one it does not have."""

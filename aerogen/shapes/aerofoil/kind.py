@@ -14,14 +14,14 @@ from aerogen.shapes.aerofoil import basis, listing, measures
 from aerogen.shapes.aerofoil.contour import contour
 from aerogen.shapes.aerofoil.fitting import fitted
 from aerogen.shapes.aerofoil.section import FORMATS, Section
-from aerogen.shapes.kind import Array
+from aerogen.shapes.kind import Array, Kind
 
 _WIDEST_GAP = 0.25  # beyond that of any flatback section
 _SMALL_CHANGE = 3e-4  # r.m.s. chords
 
 
 @dataclass(frozen=True)
-class AerofoilKind:
+class AerofoilKind(Kind):
     trailing_edge_gap: float | None = None  # in chords; by default each section keeps its own
     stations: tuple[str, ...] = ()  # names of further measures, such as `thickness_at_33`
 
@@ -61,9 +61,6 @@ class AerofoilKind:
     @property
     def error_name(self) -> str:
         return "r.m.s. distance in chords"
-
-    def for_arrays(self, shape: tuple[int, ...]) -> Self:
-        return self
 
     def measuring(self, names: Iterable[str]) -> Self:
         return replace(self, stations=measures.stations_among([*self.stations, *names]))

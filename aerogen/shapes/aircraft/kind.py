@@ -1,7 +1,6 @@
 """The aircraft kind: the files it reads, and the settings that give an outline its scale."""
 
 import math
-from collections.abc import Iterable
 from dataclasses import dataclass, fields, replace
 from numbers import Real
 from pathlib import Path
@@ -24,15 +23,18 @@ from aerogen.shapes.aircraft.field import (
     without_specks,
 )
 from aerogen.shapes.aircraft.outline import FORMATS, Outline
-from aerogen.shapes.kind import Array
+from aerogen.shapes.kind import Array, Kind
 
 if TYPE_CHECKING:
     from aerogen.shapes.aircraft.outfit import Outfit
 
 
 @dataclass(frozen=True)
-class AircraftKind:
-    """`length` is the fuselage's, in metres. `nose` and `up` orient files, and are found when left out."""
+class AircraftKind(Kind):
+    """`length` is the fuselage's, in metres. `nose` and `up` orient files, and are found when left out.
+
+    It has no `smooth_changes`: away from the data, an outline may be scored as an aeroplane that it is not.
+    """
 
     length: float | None = None
     outfit: "Outfit | None" = None
@@ -62,27 +64,8 @@ class AircraftKind:
         return measures.units(to_scale=self.length is not None)
 
     @property
-    def default_limits(self) -> dict[str, float]:
-        return {}
-
-    @property
-    def quick(self) -> bool:
-        return False
-
-    @property
-    def smooth_changes(self) -> Array:
-        """None: away from the data, an outline may be read and scored as an aeroplane that it is not."""
-        return np.zeros(0)
-
-    @property
     def error_name(self) -> str:
         return "1 - IoU"
-
-    def for_arrays(self, shape: tuple[int, ...]) -> Self:
-        return self
-
-    def measuring(self, names: Iterable[str]) -> Self:
-        return self
 
     def configured(self, **settings: Any) -> Self:
         known = [setting.name for setting in fields(self)]

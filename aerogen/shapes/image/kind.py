@@ -1,6 +1,5 @@
 """The image kind: any grey or colour pictures."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
@@ -13,11 +12,11 @@ from aerogen.shapes import pictures
 from aerogen.shapes.image import measures, pixels
 from aerogen.shapes.image.picture import Picture
 from aerogen.shapes.image.reading import read_pixels
-from aerogen.shapes.kind import Array
+from aerogen.shapes.kind import Array, Kind
 
 
 @dataclass(frozen=True)
-class ImageKind:
+class ImageKind(Kind):
     """`shape` is a model's, (H, W) or (H, W, 3). Without one, each picture keeps its own."""
 
     shape: tuple[int, ...] | None = None
@@ -39,26 +38,11 @@ class ImageKind:
         return dict(measures.UNITS)
 
     @property
-    def default_limits(self) -> dict[str, float]:
-        return {}
-
-    @property
-    def quick(self) -> bool:
-        return False
-
-    @property
-    def smooth_changes(self) -> Array:
-        return np.zeros(0)
-
-    @property
     def error_name(self) -> str:
         return "squared error per pixel"
 
     def for_arrays(self, shape: tuple[int, ...]) -> Self:
         return replace(self, shape=tuple(map(int, shape)))
-
-    def measuring(self, names: Iterable[str]) -> Self:
-        return self
 
     def configured(self, **settings: Any) -> Self:
         for name, value in settings.items():
