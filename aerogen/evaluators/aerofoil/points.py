@@ -3,10 +3,10 @@
 import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
-from numbers import Real
 from typing import Any
 
 from aerogen.errors import InputError, unknown
+from aerogen.evaluators.limits import number_within
 
 # The least and the most, and what the number means to someone who gave another.
 LIMITS = {
@@ -73,12 +73,6 @@ def points_from(table: Mapping[str, Any], *, solver: str, others: Collection[str
         points.append(_point(name, own, shared, f"Point {name!r}" if own else f"The {solver} solver"))
     _check_together(points)
     return tuple(points)
-
-
-def number_within(value: Any, least: float, most: float, meaning: str, *, what: str) -> float:
-    if not isinstance(value, Real) or isinstance(value, bool) or not least <= float(value) <= most:
-        raise InputError(f"{what} must be a number from {least:g} to {most:g} ({meaning}), not {value!r}.")
-    return float(value)
 
 
 def _name(name: Any) -> str:

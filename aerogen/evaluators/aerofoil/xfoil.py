@@ -13,11 +13,12 @@ from aerogen.evaluators.aerofoil import kulfan
 from aerogen.evaluators.aerofoil.compressibility import critical_mach, incompressible
 from aerogen.evaluators.aerofoil.diagrams import Polar, Solution
 from aerogen.evaluators.aerofoil.plausibility import agree, objection
-from aerogen.evaluators.aerofoil.points import Point, number_within
+from aerogen.evaluators.aerofoil.points import Point
 from aerogen.evaluators.aerofoil.program import located
 from aerogen.evaluators.aerofoil.session import TIMEOUT, Reply, Session
 from aerogen.evaluators.aerofoil.solver import UNITS, SectionSolver
 from aerogen.evaluators.aerofoil.sweep import swept
+from aerogen.evaluators.limits import number_within
 from aerogen.shapes.kind import Array, Kind, Shape
 
 PANELLINGS = (0, 40, 80, 20, 60)  # nodes added to `panels`, in the order tried

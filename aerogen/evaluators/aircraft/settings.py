@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
-from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -10,6 +9,7 @@ import numpy as np
 from aerogen.errors import InputError, unknown
 from aerogen.evaluators.aircraft.flight import Flight, flight_at
 from aerogen.evaluators.aircraft.propulsion import ENGINE_TYPES, EngineType
+from aerogen.evaluators.limits import number_within
 from aerogen.shapes.aircraft.outfit import Outfit
 
 REQUIRED = ("mach", "altitude", "payload", "range_km")
@@ -118,12 +118,5 @@ def _checked(name: str, value: Any) -> Any:
         return value
     if name not in LIMITS:
         raise unknown("aircraft evaluator setting", name, [*LIMITS, *CHOICES])
-    least, most, meaning = LIMITS[name]
-    whole = name == "engines"
-    is_number = isinstance(value, Real) and not isinstance(value, bool)
-    if not is_number or not least <= value <= most or (whole and value % 1):
-        raise InputError(
-            f"The aircraft evaluator's {name} must be a {'whole ' * whole}number from {least:g} to {most:g} "
-            f"({meaning}), not {value!r}."
-        )
-    return int(value) if whole else float(value)
+    what = f"The aircraft evaluator's {name}"
+    return number_within(value, *LIMITS[name], what=what, whole=name == "engines")
