@@ -68,21 +68,17 @@ def with_aspect_ratio(surface: Surface, aspect_ratio: float) -> Surface:
 
 def centred_at(surface: Surface, x: float) -> Surface:
     """With the mean chord's quarter point at `x`."""
-    return _moved(surface, x - surface.quarter_chord)
+    return surface.shifted(x - surface.quarter_chord)
 
 
 def starting_at(surface: Surface, x: float) -> Surface:
-    return _moved(surface, x - surface.leading_edge.min())
+    return surface.shifted(x - surface.leading_edge.min())
 
 
 def ending_at(surface: Surface, x: float) -> Surface:
     """With its rearmost point at `x`, or as near as leaves the root well on a fuselage that ends at 1."""
     rearmost = (surface.leading_edge + surface.chord).max()
-    return _moved(surface, min(x - rearmost, 0.985 - surface.leading_edge[0] - 0.2 * surface.chord[0]))
-
-
-def _moved(surface: Surface, by: float) -> Surface:
-    return replace(surface, leading_edge=surface.leading_edge + by)
+    return surface.shifted(min(x - rearmost, 0.985 - surface.leading_edge[0] - 0.2 * surface.chord[0]))
 
 
 def _with_sections(surface: Surface, more: ArrayLike) -> Surface:

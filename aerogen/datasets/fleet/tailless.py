@@ -58,7 +58,7 @@ def flying_wing(draw: Factors) -> Airframe:
     tooth = 0.5 if blended else draw("saw_tooth", 0.4, 0.8)
     shares = [0, centre / 3, 2 * centre / 3, centre]
     wing = planforms.extended(wing, at=shares, by=[lack, lack * (1.15 - tooth), lack * (tooth - 0.18), 0])
-    draw.values["aspect_ratio"] = wing.span**2 / wing.area
+    draw.values["aspect_ratio"] = wing.aspect_ratio
     width = draw("fuselage_width", 0.1, 0.2)
     return Airframe(bodies.fuselage(width, nose=0.35, bluntness=1.3, cone=0.4, fullness=2, end=0.1), wing)
 

@@ -102,8 +102,7 @@ def _strongest_control(airframe: Airframe, strips: Strips) -> Control:
     area = outer * strips.area
     # A quarter-chord flap is worth 0.6 of its angle, acting at 42 % of the chord (thin-aerofoil theory), on
     # the lift slope of Helmbold's formula.
-    aspect_ratio = wing.span**2 / wing.area
-    slope = 2 * np.pi * aspect_ratio / (2 + np.hypot(2, aspect_ratio / np.cos(strips.sweep)))
+    slope = 2 * np.pi * wing.aspect_ratio / (2 + np.hypot(2, wing.aspect_ratio / np.cos(strips.sweep)))
     limit = 0.6 * ELEVON_ANGLE * float(slope @ area)
     last_panel = np.arange(CHORDWISE) == CHORDWISE - 1
     controls = [
