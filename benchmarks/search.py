@@ -22,8 +22,8 @@ from pymoo.core.problem import Problem
 from pymoo.indicators.hv import HV
 
 from aerogen.errors import EvaluationError
-from aerogen.search.domain import measures_of
 from aerogen.search.goals import violation
+from aerogen.shapes.kind import measures_of
 from aerogen.workflows.solvers import evaluator_from
 from aerogen.workflows.studies import Study
 

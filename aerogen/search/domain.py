@@ -7,10 +7,9 @@ from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
-from aerogen.errors import ShapeError
 from aerogen.search.goals import Constraint
 from aerogen.search.trial import Trial
-from aerogen.shapes.kind import Array, Shape
+from aerogen.shapes.kind import Array, Shape, measures_of
 
 if TYPE_CHECKING:
     from aerogen.space.anchor import Anchor
@@ -143,11 +142,3 @@ class Domain:
     def violation(self, probes: Probes) -> Array:
         """(n,) zero for a valid shape within the limits on its measures, and infinite for an invalid one."""
         return np.where(probes.valid, np.maximum(self.excess(probes.measures), 0).sum(axis=1), np.inf)
-
-
-def measures_of(shape: Shape) -> dict[str, float]:
-    """Empty for a shape that is not a valid design."""
-    try:
-        return shape.measures()
-    except ShapeError:
-        return {}

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from aerogen.search import folder as store
-from aerogen.search.domain import Domain, Probes, measures_of
+from aerogen.search.domain import Domain, Probes
 from aerogen.search.fitting import Fitter, Hazard, Warp
 from aerogen.search.goals import Goals
 from aerogen.search.guide import Hints
@@ -16,7 +16,7 @@ from aerogen.search.proposer import START, Proposer
 from aerogen.search.runner import evaluate
 from aerogen.search.state import State, last_state
 from aerogen.search.trial import Trial, nulled
-from aerogen.shapes.kind import Array, Shape
+from aerogen.shapes.kind import Array, Shape, measures_of
 
 KEPT = 400  # of the latest runs, which bounds the time that a fit takes
 

@@ -15,13 +15,13 @@ import numpy as np
 from aerogen.errors import InputError, ShapeError
 from aerogen.evaluators.evaluator import Evaluator, Fast
 from aerogen.search import folder as store
-from aerogen.search.domain import Domain, measures_of
+from aerogen.search.domain import Domain
 from aerogen.search.obstacles import NoCandidateError
 from aerogen.search.results import Results
 from aerogen.search.state import last_state
 from aerogen.search.summaries import summarise
 from aerogen.search.trial import Outcome, Prediction, Trial, nulled, outcome_of, settle, write_json
-from aerogen.shapes.kind import Array, Shape
+from aerogen.shapes.kind import Array, Shape, measures_of
 
 if TYPE_CHECKING:
     from aerogen.search.guide import Guide

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, Protocol, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from aerogen.errors import ShapeError
 from aerogen.files import PathLike
 
 if TYPE_CHECKING:
@@ -28,6 +29,14 @@ class Shape(Protocol):
 
     def draw(self, axes: "Axes", *, colour: str = ..., filled: bool = True) -> None:
         """Draw the shape in a frame shared by its kind, so that shapes can be overlaid."""
+
+
+def measures_of(shape: Shape) -> dict[str, float]:
+    """Empty for a shape that is not a valid design."""
+    try:
+        return shape.measures()
+    except ShapeError:
+        return {}
 
 
 class Kind(Protocol):

@@ -12,10 +12,10 @@ import torch
 from numpy.typing import ArrayLike
 from torch import Tensor
 
-from aerogen.errors import AerogenError, InputError, ShapeError
+from aerogen.errors import AerogenError, InputError
 from aerogen.files import PathLike
 from aerogen.models.network import Network
-from aerogen.shapes.kind import Array, Kind, Shape
+from aerogen.shapes.kind import Array, Kind, Shape, measures_of
 from aerogen.space import interpolation, model_file
 from aerogen.space.anchor import Anchor
 from aerogen.space.density import Density
@@ -109,7 +109,8 @@ class DesignSpace:
         for _ in range(_MAX_DRAWS * count // _BATCH + _MAX_DRAWS):
             draws = self.density.sample(_BATCH, rng)
             for latent, shape in zip(draws, self.decode(draws), strict=True):
-                kept += [latent] * _is_valid(shape)
+                if measures_of(shape):
+                    kept.append(latent)
                 if len(kept) == count:
                     return np.array(kept)
         raise AerogenError(
@@ -186,11 +187,3 @@ def _in_batches(function: Callable[[Tensor], Tensor], inputs: Array, device: tor
 
 def as_array(values: Any) -> Array:
     return np.asarray(values.detach().cpu() if isinstance(values, Tensor) else values)
-
-
-def _is_valid(shape: Shape) -> bool:
-    try:
-        shape.measures()
-    except ShapeError:
-        return False
-    return True

@@ -4,7 +4,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from aerogen.errors import ShapeError
+from aerogen.shapes.kind import measures_of
 from aerogen.space.design_space import DesignSpace
 from aerogen.validation.batches import as_latents, decoded, decoding, normal
 from aerogen.validation.bench import Bench
@@ -65,11 +65,4 @@ def likelihood(space: DesignSpace, bench: Bench, rng: np.random.Generator) -> Sc
 
 
 def _valid_share(space: DesignSpace, latents: Tensor) -> float:
-    valid = 0
-    for shape in space.decode(latents):
-        try:
-            shape.measures()
-        except ShapeError:
-            continue
-        valid += 1
-    return valid / len(latents)
+    return sum(bool(measures_of(shape)) for shape in space.decode(latents)) / len(latents)
