@@ -15,8 +15,8 @@ from aerogen.shapes.aircraft import field as fields
 from aerogen.shapes.aircraft.airframe import Airframe
 from aerogen.shapes.aircraft.document import to_json
 from aerogen.shapes.aircraft.measures import measure
+from aerogen.shapes.aircraft.pieces import pieces
 from aerogen.shapes.aircraft.reading.reader import Reading, read_airframe
-from aerogen.shapes.aircraft.reading.view import pieces
 from aerogen.shapes.kind import Array
 
 if TYPE_CHECKING:

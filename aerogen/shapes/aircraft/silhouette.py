@@ -8,10 +8,10 @@ from scipy import ndimage
 
 from aerogen.errors import ShapeError
 from aerogen.shapes.aircraft.field import from_picture
+from aerogen.shapes.aircraft.pieces import NEIGHBOURS, pieces
 from aerogen.shapes.kind import Array
 
 PIXELS = 960  # along the longer side of a mask that is to become a field
-NEIGHBOURS = np.ones((3, 3), dtype=bool)
 
 # Shares of the longer side. The thinnest sailplane's boom is about 0.007.
 _HAIR_WIDTH, _HAIR_LENGTH, _GAP = 0.005, 0.035, 0.025
@@ -101,7 +101,7 @@ def _without_hairs(mask: Array, size: int) -> Array:
     hairs = _hairs(mask, size)
     if not hairs.any():
         return mask
-    pieces, areas = _pieces(mask & ~hairs)
+    parts, areas = pieces(mask & ~hairs)
     large = areas > _SPECK * mask.sum()
     if not large.any():
         raise ShapeError("the top view is only thin lines")
@@ -109,24 +109,18 @@ def _without_hairs(mask: Array, size: int) -> Array:
         return mask & ~hairs
     labels, _ = ndimage.label(hairs, NEIGHBOURS)
     touched = [
-        np.unique(labels[ndimage.maximum_filter(pieces == number, 3)]) for number in np.flatnonzero(large)
+        np.unique(labels[ndimage.maximum_filter(parts == number, 3)]) for number in np.flatnonzero(large)
     ]
     return mask & (~hairs | (np.bincount(np.concatenate(touched), minlength=labels.max() + 1) > 1)[labels])
 
 
 def _without_specks(mask: Array, size: int) -> Array:
     """Large pieces stay if they nearly touch, as an engine with no pylon does."""
-    pieces, areas = _pieces(mask)
+    parts, areas = pieces(mask)
     if len(areas) == 2:
         return mask
     groups, _ = ndimage.label(ndimage.maximum_filter(mask, round(_GAP * size) + 1), NEIGHBOURS)
     shares = np.bincount(groups[mask]) / areas.sum()
     if np.count_nonzero(shares > _SPECK) != 1:
         raise ShapeError("the top view is in separate pieces. Give one aircraft, with its fuselage, alone")
-    return (groups == shares.argmax()) & (areas > _SPECK / 8 * areas.sum())[pieces]
-
-
-def _pieces(mask: Array) -> tuple[Array, Array]:
-    """Each pixel's piece, and each piece's area. Piece 0 is the background, and is given no area."""
-    labels, _ = ndimage.label(mask, NEIGHBOURS)
-    return labels, np.bincount(labels[mask], minlength=1)
+    return (groups == shares.argmax()) & (areas > _SPECK / 8 * areas.sum())[parts]

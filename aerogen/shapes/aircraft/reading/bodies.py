@@ -6,8 +6,9 @@ import numpy as np
 from scipy import ndimage
 
 from aerogen.shapes.aircraft.airframe import Airframe, Body
+from aerogen.shapes.aircraft.pieces import pieces
 from aerogen.shapes.aircraft.reading.cover import covered
-from aerogen.shapes.aircraft.reading.view import View, Y, pieces
+from aerogen.shapes.aircraft.reading.view import View, Y
 from aerogen.shapes.kind import Array
 
 STATIONS = np.array([0, 0.03, 0.1, 0.25, 0.5, 0.7, 0.85, 1])

@@ -6,8 +6,9 @@ from dataclasses import replace
 import numpy as np
 
 from aerogen.shapes.aircraft.airframe import Body, Surface
+from aerogen.shapes.aircraft.pieces import pieces
 from aerogen.shapes.aircraft.reading.surface import read_surface
-from aerogen.shapes.aircraft.reading.view import View, X, Y, pieces
+from aerogen.shapes.aircraft.reading.view import View, X, Y
 from aerogen.shapes.kind import Array
 
 GAP = 0.75  # cells left clear round the wing, so that slivers of it do not join other parts

@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import ndimage
 
 from aerogen.errors import ShapeError
 from aerogen.shapes.aircraft.field import BAND, CELL, COLUMNS, ROWS
+from aerogen.shapes.aircraft.pieces import pieces
 from aerogen.shapes.kind import Array
 
 X = np.arange(ROWS, dtype=float)[:, None]
@@ -72,14 +72,6 @@ class View:
         for index, front, back in zip(station[::2].tolist(), x[::2], x[1::2], strict=True):
             chords[index].append((front, back))
         return chords
-
-
-def pieces(inside: Array) -> tuple[Array, Array]:
-    """A label for each cell, and the cells to each label. Label 0, the outside, has none."""
-    labels, _ = ndimage.label(inside, np.ones((3, 3)))
-    areas = np.bincount(labels.ravel())
-    areas[0] = 0
-    return labels, areas
 
 
 def ramp(value: Array | float, zero: float, one: float) -> Array:
