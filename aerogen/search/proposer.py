@@ -8,14 +8,14 @@ import numpy as np
 
 from aerogen.search.domain import Domain, Probes
 from aerogen.search.fitting import Fitter, Geometry
-from aerogen.search.goals import Goals, front, violation
+from aerogen.search.goals import Goals, violation
 from aerogen.search.guide import Guide
 from aerogen.search.obstacles import NoCandidateError, obstacles
 from aerogen.search.pace import FIRST, LARGEST, ROUND, STALLED, Pace, widened
 from aerogen.search.region import Region
 from aerogen.search.state import State
 from aerogen.search.surrogate import Surrogate
-from aerogen.search.trial import Prediction, Trial
+from aerogen.search.trial import Prediction, Trial, best_of
 from aerogen.shapes.kind import Array
 
 START = 10  # trials that are spread out before a surrogate is trusted
@@ -152,10 +152,9 @@ class Proposer:
 
     def _leaders(self) -> list[Trial]:
         """The Pareto set, or the trial that is nearest to feasible."""
-        feasible = [trial for trial in self.done if trial.feasible]
-        if not feasible:
-            return sorted(self.done, key=lambda trial: violation(self.goals.constraints, trial.values))[:1]
-        return [feasible[row] for row in front(self.goals.costs([trial.values for trial in feasible]))]
+        if best := best_of(self.done, self.goals):
+            return best
+        return sorted(self.done, key=lambda trial: violation(self.goals.constraints, trial.values))[:1]
 
     def _centres(self, leaders: Sequence[Trial]) -> Probes:
         rows = np.linspace(0, len(leaders) - 1, min(len(leaders), CENTRES)).round().astype(int)

@@ -7,10 +7,10 @@ from typing import Any
 
 from aerogen.errors import InputError
 from aerogen.search.folder import NEAREST, SETTINGS, Manifest, trial_folder, trial_numbers
-from aerogen.search.goals import Constraint, Objective, front
+from aerogen.search.goals import Constraint, Objective
 from aerogen.search.obstacles import Obstacle, obstacles
 from aerogen.search.settings import Settings
-from aerogen.search.trial import OUTCOME, RECORD, Trial, nulled, read_json
+from aerogen.search.trial import OUTCOME, RECORD, Trial, best_of, nulled, read_json
 from aerogen.shapes.kind import Kind
 
 
@@ -81,8 +81,7 @@ class Results:
     @property
     def best(self) -> list[Trial]:
         """The best feasible trial, or the Pareto set, best in the first objective first. Empty if none is."""
-        feasible = [trial for trial in self.trials if trial.feasible]
-        return [feasible[row] for row in front(self.goals.costs([trial.values for trial in feasible]))]
+        return best_of(self.trials, self.goals)
 
     @property
     def obstacles(self) -> list[Obstacle]:

@@ -12,7 +12,7 @@ import numpy as np
 
 from aerogen.errors import InputError
 from aerogen.files import publishing
-from aerogen.search.goals import Goals
+from aerogen.search.goals import Goals, front
 from aerogen.shapes.kind import Kind, Shape
 
 RECORD, OUTCOME, SHAPE = "trial.json", "outcome.json", "shape.npy"
@@ -120,6 +120,12 @@ class Trial:
     def needed(self) -> list[str]:
         """The outputs that the study's objectives and constraints need."""
         return [name for name in self.goals.names if name not in self.record["measures"]]
+
+
+def best_of(trials: Iterable[Trial], goals: Goals) -> list[Trial]:
+    """The Pareto set of those that are feasible."""
+    feasible = [trial for trial in trials if trial.feasible]
+    return [feasible[row] for row in front(goals.costs([trial.values for trial in feasible]))]
 
 
 def outcome_of(outputs: Mapping[str, SupportsFloat], needed: Iterable[str]) -> Outcome:

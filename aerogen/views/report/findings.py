@@ -6,9 +6,9 @@ from functools import cached_property
 
 import numpy as np
 
-from aerogen.search.goals import Constraint, Goals, front
+from aerogen.search.goals import Constraint, Goals
 from aerogen.search.obstacles import Obstacle
-from aerogen.search.trial import Trial
+from aerogen.search.trial import Trial, best_of
 from aerogen.shapes.kind import Array
 from aerogen.views import wording
 from aerogen.views.report.picks import (
@@ -50,8 +50,7 @@ class Findings:
 
     @cached_property
     def best(self) -> list[Trial]:
-        costs = self.goals.costs([trial.values for trial in self.feasible])
-        return [self.feasible[row] for row in front(costs)]
+        return best_of(self.feasible, self.goals)
 
     @cached_property
     def baseline(self) -> Trial | None:
