@@ -84,7 +84,7 @@ class DesignSpace:
         return [self.kind.from_array(self.kind.tidied(array)) for array in arrays]
 
     def decode_arrays(self, latents: ArrayLike) -> Array:
-        return _in_batches(self.network.decode, self._points(latents), self.network.device)
+        return decode_latents(self.network, self._points(latents))
 
     def anchored(self, source: Source) -> Anchor:
         array = np.asarray(self.read(source))
@@ -175,6 +175,10 @@ def encode_arrays(network: Network, arrays: Array, *, refine: bool) -> Array:
         return refined(network, shapes, guesses) if refine else guesses
 
     return _in_batches(encode, arrays, network.device).astype(float)
+
+
+def decode_latents(network: Network, latents: Array) -> Array:
+    return _in_batches(network.decode, latents, network.device)
 
 
 @torch.no_grad()

@@ -18,7 +18,7 @@ from aerogen.models.network import Network
 from aerogen.models.training import Epoch, fit
 from aerogen.shapes.kind import Array, Kind
 from aerogen.space.density import Density
-from aerogen.space.design_space import DesignSpace, encode_arrays
+from aerogen.space.design_space import DesignSpace, decode_latents, encode_arrays
 from aerogen.workflows.console import Narrator
 from aerogen.workflows.recipes import Recipe, recipe_for
 from aerogen.workflows.training_options import TrainingOptions
@@ -110,12 +110,8 @@ def _errors(kind: Kind, network: Network, linear: Network, arrays: Array) -> dic
     def mean_error(network: Network, *, refine: bool) -> float:
         errors = []
         for block in _blocks(arrays):
-            latents = torch.tensor(encode_arrays(network, block, refine=refine), dtype=torch.float32)
-            with torch.no_grad():
-                rebuilt = torch.cat(
-                    [network.decode(part.to(network.device)).cpu() for part in latents.split(256)]
-                )
-            errors.append(kind.fit_error(block, rebuilt.numpy()))
+            latents = encode_arrays(network, block, refine=refine)
+            errors.append(kind.fit_error(block, decode_latents(network, latents)))
         return float(np.concatenate(errors).mean())
 
     plain = mean_error(network, refine=False)
