@@ -8,7 +8,7 @@ from aerogen.models.network import Network
 from aerogen.shapes.kind import Array
 from aerogen.space.cubic import Cubic
 from aerogen.space.design_space import DesignSpace
-from aerogen.space.geometry import NUDGE, Geometry
+from aerogen.space.geometry import NUDGE, Geometry, in_full_precision
 from aerogen.validation.batches import active, batch_size, decoded, encoded
 from aerogen.validation.bench import Bench
 from aerogen.validation.score import Score
@@ -37,14 +37,13 @@ def metric(space: DesignSpace, bench: Bench, rng: np.random.Generator) -> Score:
     return Score(numbers, {"condition": condition, "magnification": magnification})
 
 
+@in_full_precision
 def image_metrics(network: Network, latents: Tensor) -> Array:
     """(n, l, l) JᵀJ of the decoded arrays, which all methods have, not of a network's own `metric_map`."""
     nudges = NUDGE * torch.eye(network.latent, device=latents.device)
     metrics = []
     for some in latents.split(max(1, batch_size(network) // network.latent)):
-        # cuDNN otherwise convolves to three digits, which differences cannot bear.
-        with torch.backends.cudnn.flags(enabled=True, allow_tf32=False):
-            ahead, behind = (decoded(network, (some[:, None] + n).flatten(0, 1)) for n in (nudges, -nudges))
+        ahead, behind = (decoded(network, (some[:, None] + n).flatten(0, 1)) for n in (nudges, -nudges))
         jacobians = (ahead - behind).reshape(len(some), network.latent, -1).cpu().double() / (2 * NUDGE)
         metrics.append(jacobians @ jacobians.mT)
     return torch.cat(metrics).numpy()

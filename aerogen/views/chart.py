@@ -14,6 +14,7 @@ from aerogen.shapes.kind import Array
 from aerogen.views.wording import counted, exact
 
 INK, MUTED, RULE, BROKEN = "#1f2933", "#52606d", "#dfe4e9", "#c0392b"
+ACCENT = "#d9480f"
 FEASIBLE: dict[str, Any] = {"marker": "o", "markersize": 4, "color": "#6fa8d6", "markeredgewidth": 0}
 INFEASIBLE: dict[str, Any] = {"marker": "x", "markersize": 4, "color": "#a3adb8", "markeredgewidth": 0.9}
 DASHED = (0, (4, 3))

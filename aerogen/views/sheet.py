@@ -11,8 +11,8 @@ from aerogen.files import publishing
 from aerogen.shapes.aerofoil.section import Section
 from aerogen.shapes.kind import Array, Shape
 from aerogen.space.design_space import DesignSpace
+from aerogen.views.chart import ACCENT, INK
 
-INK, ACCENT = "#1f2933", "#d9480f"
 MOST_SHAPES = 100
 _COLUMNS = 10
 _CELL_INCHES = 1.3

@@ -11,7 +11,8 @@ from PIL import Image
 
 from aerogen.files import publishing
 from aerogen.shapes.kind import Array, Shape
-from aerogen.views.sheet import ACCENT, INK, SLENDER, is_slender
+from aerogen.views.chart import ACCENT, INK
+from aerogen.views.sheet import SLENDER, is_slender
 
 _MOST_COLUMNS = 17
 _CELL_INCHES = 1.2

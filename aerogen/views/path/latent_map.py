@@ -11,7 +11,7 @@ from aerogen.files import publishing
 from aerogen.shapes.kind import Array
 from aerogen.space.design_space import DesignSpace
 from aerogen.space.morph import Morph
-from aerogen.views.sheet import ACCENT, INK
+from aerogen.views.chart import ACCENT, INK
 
 _COLOURS = {"geodesic": ACCENT, "cubic": "#1c7ed6", "linear": "#7b8794"}
 _MOST_POINTS = 3000

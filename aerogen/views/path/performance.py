@@ -11,7 +11,7 @@ from matplotlib.ticker import MaxNLocator
 
 from aerogen.files import publishing
 from aerogen.search.goals import Goals
-from aerogen.views.sheet import ACCENT, INK
+from aerogen.views.chart import ACCENT, INK
 
 _COLUMNS = 3
 
