@@ -37,7 +37,7 @@ class State:
     def from_arrays(cls, number: int, arrays: Mapping[str, Array]) -> Self:
         thetas = {str(name): arrays[f"theta{index}"] for index, name in enumerate(arrays["processes"])}
         probes = Probes(arrays["latents"], arrays["measures"])
-        reach = Reach(float(arrays.get("slack", 0)), bool(arrays.get("modes", False)))
+        reach = Reach(float(arrays["slack"]), bool(arrays["modes"]))
         return cls(number, probes, float(arrays["radius"]), thetas, reach)
 
 

@@ -77,7 +77,7 @@ class Trial:
     @property
     def modes(self) -> list[float]:
         """How much of each smooth mode was added to the decoded shape: all zero inside the design space."""
-        return self.record.get("modes", [])
+        return self.record["modes"]
 
     @property
     def measures(self) -> dict[str, float]:

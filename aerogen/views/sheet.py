@@ -19,13 +19,10 @@ _CELL_INCHES = 1.3
 SLENDER = (2.0, 0.6)  # the width and height of a cell for an aerofoil, in those of a square one
 
 
-def write_sheet(sections: dict[str, Sequence[Shape]], path: Path, *, columns: int = _COLUMNS) -> None:
-    """A titled grid for each section."""
-    counts = {title: len(shapes) for title, shapes in sections.items()}
-    figure, grids = _grids(counts, columns, next(iter(sections.values()))[0])
-    for shapes, cells in zip(sections.values(), grids, strict=True):
-        for shape, axes in zip(shapes, cells, strict=True):
-            shape.draw(axes, colour=INK)
+def write_sample_sheet(samples: Sequence[Shape], path: Path) -> None:
+    figure, [cells] = _grids({"Samples": len(samples)}, samples[0])
+    for sample, axes in zip(samples, cells, strict=True):
+        sample.draw(axes, colour=INK)
     _save(figure, path)
 
 
@@ -38,7 +35,7 @@ def write_training_sheet(space: DesignSpace, arrays: Array, path: Path) -> None:
         f"{which} shapes (grey) and their reconstructions (line)": len(originals),
         "Samples": len(samples),
     }
-    figure, (top, bottom) = _grids(counts, _COLUMNS, samples[0])
+    figure, (top, bottom) = _grids(counts, samples[0])
     for original, rebuilt, axes in zip(originals, space.decode(space.encode(originals)), top, strict=True):
         original.draw(axes, colour="#c5ccd3")
         rebuilt.draw(axes, colour=ACCENT, filled=False)
@@ -51,9 +48,9 @@ def is_slender(shape: Shape) -> bool:
     return isinstance(shape, Section)
 
 
-def _grids(counts: dict[str, int], columns: int, example: Shape) -> tuple[Figure, list[list[Axes]]]:
+def _grids(counts: dict[str, int], example: Shape) -> tuple[Figure, list[list[Axes]]]:
     wide, tall = SLENDER if is_slender(example) else (1.0, 1.0)
-    columns = min(max(1, int(columns / wide)), max(counts.values()))
+    columns = min(max(1, int(_COLUMNS / wide)), max(counts.values()))
     heading = 0.3 / tall  # in cells
     rows = [-(-count // columns) for count in counts.values()]
     height = sum(rows) + heading * len(rows)

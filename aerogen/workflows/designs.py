@@ -19,14 +19,14 @@ Row = dict[str, Any]
 
 
 def sample(space: DesignSpace, folder: Path, *, count: int, seed: int, formats: Sequence[str]) -> list[Row]:
-    from aerogen.views.sheet import MOST_SHAPES, write_sheet
+    from aerogen.views.sheet import MOST_SHAPES, write_sample_sheet
 
     suffixes = checked_suffixes(space, folder, formats)
     latents = space.sample_latents(count, seed=seed)
     shapes = space.decode(latents)
     rows = write_designs(space, shapes, latents, folder, suffixes)
     write_table(folder / "latents.csv", rows)
-    write_sheet({"Samples": shapes[:MOST_SHAPES]}, folder / "sheet.png")
+    write_sample_sheet(shapes[:MOST_SHAPES], folder / "sheet.png")
     return rows
 
 

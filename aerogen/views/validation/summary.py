@@ -36,11 +36,6 @@ def caveats(results: Results) -> list[str]:
         found.append(f"Only {manifest.scored} shapes are held out, so another split could change the order.")
     if len(devices := results.noted("device")) > 1:
         found.append(f"The models were trained on {listed(devices)}, so their times cannot be compared.")
-    if len(results.noted("reconstruction")) > 1:
-        found.append(
-            "Each method has its own default reconstruction term, listed under Training. To compare the rest "
-            "of their losses alone, set --reconstruction."
-        )
     allowed = manifest.settings["seconds"]
     times = results.spreads("seconds") if allowed else {}
     if late := [str(each) for each in times if times[each].high > _OVERRUN * allowed]:
