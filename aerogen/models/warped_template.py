@@ -19,9 +19,8 @@ _STRIDE = 2  # a training step scores one cell, drawn at random, in this many sq
 _STEEPNESS = 14.0
 _BENDING = 10.0
 _WARP_GAIN = 0.2
-_WARP_LENGTH = (
-    8.0  # of a path, for a shift of the whole image by half its size; a template's whole range is 1
-)
+# Of a path, for a shift of the whole image by half its size. A template's whole range is 1.
+_WARP_LENGTH = 8.0
 
 
 class WarpedTemplate(Network):

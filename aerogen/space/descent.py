@@ -12,7 +12,7 @@ from torch import Tensor
 
 from aerogen.shapes.kind import Array
 
-# From (b, p) unknowns, and which (b,) problems they belong to,, to (b,) costs.
+# From (b, p) unknowns, and which (b,) problems they belong to, to (b,) costs.
 Cost = Callable[[Tensor, Tensor], Tensor]
 
 _MEMORY = 12

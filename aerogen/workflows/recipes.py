@@ -29,7 +29,7 @@ _PAPER = Schedule(epochs=20, batch=16, learning_rate=3.5e-4, decay=False)  # Emm
 _VTAE_PAPER = Schedule(epochs=20, batch=128, learning_rate=1e-4, decay=False, weight_decay=1e-3)
 _VTAE_PAPER_LATENT = 50
 _PAPER_DENSE_PIXELS = 32 * 32  # it uses its dense network on digits, and convolutions on larger pictures
-_PIXELS_SEEN = 1.1e9  # in a default run on images: 20 passes over MNIST
+_PIXELS_SEEN = 1.1e9  # in a default run on images: about 20 passes over MNIST
 _SCHEDULE_OPTIONS = ("epochs", "batch", "learning_rate", "seconds")
 _PICTURE_OPTIONS = ("network", "reconstruction", "corruption", "transform")
 

@@ -16,10 +16,8 @@ UNITS = {
     "slant_deg": "deg",
     "symmetry": "",
 }
-_FAINT, _SOLID = (
-    0.05,
-    0.25,
-)  # differences from the background at which a pixel starts to count, and counts fully
+# Differences from the background at which a pixel starts to count, and counts fully.
+_FAINT, _SOLID = 0.05, 0.25
 
 
 def measures(picture: Array) -> dict[str, float]:
