@@ -15,13 +15,13 @@ from aerogen.files import digest
 from aerogen.shapes.kind import Array, Kind, Shape
 from aerogen.space.variables import DesignVariables
 from aerogen.study import layout, trial_state
-from aerogen.study.earlier_results import ResultRow, read_results_table
 from aerogen.study.gradient_files import GradientFiles, write_gradients
 from aerogen.study.import_checks import agree, check_measures, check_study, study_of
 from aerogen.study.index import ESTIMATED
 from aerogen.study.layout import write_json
 from aerogen.study.outcome import OUTCOME, Outcome, outcome_of, supplemented
 from aerogen.study.proposals import baseline_trial
+from aerogen.study.results_table import ResultRow, read_results_table
 from aerogen.study.storage import Storage
 from aerogen.study.stored_shapes import array_and_record, stored_baseline
 from aerogen.study.trial import NewTrial, Trial

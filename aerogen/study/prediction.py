@@ -7,8 +7,8 @@ import numpy as np
 
 from aerogen.errors import ShapeError
 from aerogen.shapes.kind import Kind, Shape
-from aerogen.study.earlier_results import ResultRow
 from aerogen.study.layout import read_arrays
+from aerogen.study.results_table import ResultRow
 from aerogen.study.sentinels import sentinels
 from aerogen.study.storage import Storage
 from aerogen.study.stored_shapes import SHAPE

@@ -19,8 +19,8 @@ if TYPE_CHECKING:
     from aerogen.shapes.kind import Kind, Shape
     from aerogen.space.design_space import DesignSpace
     from aerogen.space.sources import Source
-    from aerogen.study.earlier_results import ResultRow
     from aerogen.study.pymoo_problem import DesignProblem, Function
+    from aerogen.study.results_table import ResultRow
     from aerogen.study.setup import StudyRequest
     from aerogen.surrogates.prediction import Estimate, Predictor
     from aerogen.views.explorer.server import Server
@@ -132,8 +132,8 @@ def surrogate(
 
     `space` says how the designs are read: it is a design space, its file, or just the name of a kind.
     """
-    from aerogen.study.earlier_results import read_results_table
     from aerogen.study.prediction import predictor_of_rows
+    from aerogen.study.results_table import read_results_table
 
     rows = read_results_table(table)
     return predictor_of_rows(_kind_of_rows(space, rows), rows, outputs)
@@ -160,7 +160,7 @@ def predict(
     """What is expected for each of `files`, from a study's folder or a table."""
     if Path(results).suffix.lower() in (".toml", ".h5"):
         raise InputError(f"{results} holds no results. Give a study's folder, or a table of them.")
-    from aerogen.study.earlier_results import shape_of_trial
+    from aerogen.study.results_table import shape_of_trial
 
     shapes: list[Shape | None] = [None] * len(files)
     if Path(results).is_dir():
@@ -190,8 +190,8 @@ def _table_predictor(
     **axes: str | None,
 ) -> Predictor:
     from aerogen.shapes import registry
-    from aerogen.study.earlier_results import read_results_table
     from aerogen.study.prediction import predictor_of_rows
+    from aerogen.study.results_table import read_results_table
 
     rows = read_results_table(table)
     space = model or (registry.kind_named(kind) if kind else registry.kind_of_design(rows[0].design)).name

@@ -4,7 +4,7 @@ import pytest
 
 from aerogen.errors import InputError
 from aerogen.shapes.aerofoil.kind import AerofoilKind
-from aerogen.study.earlier_results import read_results_table
+from aerogen.study.results_table import read_results_table
 
 UNITS = {"cd": "", "fuel_mass": "kg"}
 CLEAN = [("a.dat", {"cd": 0.0125, "fuel_mass": 16491.5}), ("b.dat", {"cd": 0.009, "fuel_mass": 980.0})]
