@@ -97,6 +97,10 @@ class Parametrisation(Protocol):
     """A fixed set of p smooth changes to one baseline."""
 
     @property
+    def names(self) -> Sequence[str]:
+        """What each is called, such as "wing span". A name means the same change to any baseline."""
+
+    @property
     def scale(self) -> Array:
         """(p,) a moderate amount of each."""
 
@@ -209,6 +213,10 @@ class Kind:
             return self.from_array(np.loadtxt(path))
         except (OSError, ValueError) as error:
             raise InputError(f"Cannot read {path} as a {self.name} shape: {error}") from None
+
+    def changes_on_reading(self, path: PathLike) -> list[str]:
+        """Sentences on how this kind's settings make the shape that it reads differ from the file's own."""
+        return []
 
     def from_array(self, array: Array) -> Shape:
         return self.shape_class(finite_numbers(array, f"A {self.name} shape's array").astype(np.float32))
@@ -348,6 +356,11 @@ class Kind:
     def in_study(self, fixed: Mapping[str, Any] | None, kept: Path | None = None) -> Self:
         """The kind of a study that has `fixed`, and the .npz file `kept`. A study of format 1 has neither."""
         return self
+
+    @property
+    def parts(self) -> dict[str, bool]:
+        """The parts that its setting `freeze` can name, and whether each is frozen."""
+        return {}
 
     def parametrisation(self, baseline: Shape) -> Parametrisation | None:
         """If there is one, a search's candidates are the baseline with its changes, not decoded shapes."""

@@ -94,7 +94,7 @@ class BaselineVariables(DesignVariables):
         most: Mapping[str, float] | None = None,
     ) -> None:
         super().__init__(space, anchor, names, modes=np.zeros(0), widens=widens, derive=derive, most=most)
-        self.changes, self._learned, self._baseline_latent = changes, learned, anchor.latent
+        self.changes, self.learned, self._baseline_latent = changes, learned, anchor.latent
         self.quick, self.smooth, self.local = False, True, True
         self.latent = int(learned.first)
         self.scale, self.baseline = np.ones(len(learned.basis)), np.zeros(len(learned.basis))
@@ -111,7 +111,7 @@ class BaselineVariables(DesignVariables):
     def parts(self, point: Array) -> dict[str, list[float]]:
         """The latent is that of the model's shape with the most similar change."""
         return {
-            "latent": (self._baseline_latent + point @ self._learned.to_latent).tolist(),
+            "latent": (self._baseline_latent + point @ self.learned.to_latent).tolist(),
             "modes": point.tolist(),
         }
 
@@ -123,7 +123,7 @@ class BaselineVariables(DesignVariables):
         return (np.vecdot(whitened, whitened) - self._furthest) / 2
 
     def shapes(self, points: Array) -> list[Shape]:
-        return [self.changes.changed(amounts) for amounts in points @ self._learned.basis]
+        return [self.changes.changed(amounts) for amounts in points @ self.learned.basis]
 
     def descriptors(self, points: Array) -> Array:
         """The variables themselves, since every measure follows from them."""
@@ -131,7 +131,7 @@ class BaselineVariables(DesignVariables):
 
     def measure(self, points: Array) -> Array:
         measures = self.changes.search_measures
-        return self.table([measures(amounts, self._most) for amounts in points @ self._learned.basis])
+        return self.table([measures(amounts, self._most) for amounts in points @ self.learned.basis])
 
     def placed(self, shapes: Sequence[Shape]) -> Array:
         return np.reshape([self._place(shape) for shape in shapes], (len(shapes), len(self.scale)))
@@ -139,7 +139,7 @@ class BaselineVariables(DesignVariables):
     def _place(self, shape: Shape) -> Array:
         """By fixed-point iteration, since parameters that are read back are nearly the amounts given."""
         scale, point = self.changes.scale, np.zeros(len(self.scale))
-        inverse = np.linalg.pinv(self._learned.basis / scale)
+        inverse = np.linalg.pinv(self.learned.basis / scale)
         with suppress(ShapeError):
             target, reached = self.changes.amounts(shape), np.zeros(len(scale))
             for _ in range(_PLACING_STEPS):
@@ -149,7 +149,7 @@ class BaselineVariables(DesignVariables):
 
     @cached_property
     def _root(self) -> Array:
-        return np.linalg.cholesky(self._learned.covariance)
+        return np.linalg.cholesky(self.learned.covariance)
 
     @cached_property
     def _whitening(self) -> Array:

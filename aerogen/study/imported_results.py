@@ -1,8 +1,6 @@
 """Designs that the search did not propose: those that the user queues, and imported results."""
 
-import filecmp
 import hashlib
-import math
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -18,6 +16,7 @@ from aerogen.study import layout, trial_state
 from aerogen.study.gradient_files import GradientFiles, write_gradients
 from aerogen.study.import_checks import agree, check_measures, check_study, study_of
 from aerogen.study.index import ESTIMATED
+from aerogen.study.known_designs import trial_with_file, trial_with_shape
 from aerogen.study.layout import write_json
 from aerogen.study.outcome import OUTCOME, Outcome, outcome_of, supplemented
 from aerogen.study.proposals import baseline_trial
@@ -55,9 +54,9 @@ def queue(storage: Storage, variables: DesignVariables, shape: Shape, file: Path
     draft = NewTrial(shape, place, "queued", mark=trial_state.QUEUED, copies=copies)
     with layout.lock(storage.folder, "ask"):
         baseline_trial(storage, variables, trial_state.QUEUED)
-        trial = _matching_trial(storage.trials, shape, measures, file) or storage.trial(
-            _published(storage, [draft])[0]
-        )
+        trials = storage.trials
+        known = (file and trial_with_file(trials, file)) or trial_with_shape(trials, shape, measures)
+        trial = known or storage.trial(_published(storage, [draft])[0])
     storage.write_summaries()
     return trial
 
@@ -243,26 +242,6 @@ def _baseline_first(storage: Storage, variables: DesignVariables, drafts: list[N
             return [replace(own, origin="baseline", place=place), *others]
     baseline_trial(storage, variables, trial_state.QUEUED)
     return drafts
-
-
-def _matching_trial(
-    trials: Sequence[Trial], shape: Shape, measures: Mapping[str, float], file: Path | None
-) -> Trial | None:
-    """A trial's design file is read back only nearly as its shape, so the bytes are compared too."""
-    for trial in trials:
-        copies = [design for design in trial.designs if file and design.suffix == file.suffix.lower()]
-        if file and any(copy.exists() and filecmp.cmp(file, copy, shallow=False) for copy in copies):
-            return trial
-        near = (
-            math.isclose(trial.measures.get(k, v), v, abs_tol=1e-6, rel_tol=1e-3) for k, v in measures.items()
-        )
-        if (
-            all(near)
-            and trial.shape.record == shape.record
-            and np.allclose(trial.shape, shape, rtol=1e-6, atol=1e-6)
-        ):
-            return trial
-    return None
 
 
 def _shape_digest(array: Shape | Array, record: str | None) -> str:

@@ -4,7 +4,9 @@ Reading such a file again would give its shape only nearly, and a loft is not in
 """
 
 import filecmp
+import math
 import os
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -16,6 +18,7 @@ from aerogen.study import layout
 from aerogen.study.manifest import Manifest
 from aerogen.study.storage import Storage
 from aerogen.study.stored_shapes import SHAPE_RECORD, read_shape, stored_baseline
+from aerogen.study.trial import Trial
 
 if TYPE_CHECKING:
     from aerogen.space.design_space import DesignSpace
@@ -56,6 +59,31 @@ def design_in_study(file: Path, kind: Kind) -> Shape | None:
     if all(manifest.shape.get(name) == kind.setting(name) for name in kind.size_settings):
         return shape
     return kind.adopted(np.asarray(shape), shape.record)
+
+
+def trial_with_file(trials: Iterable[Trial], file: Path) -> Trial | None:
+    """The first trial that has a design file with the same bytes."""
+    for trial in trials:
+        copies = (design for design in trial.designs if design.suffix == file.suffix.lower())
+        if any(copy.exists() and filecmp.cmp(file, copy, shallow=False) for copy in copies):
+            return trial
+    return None
+
+
+def trial_with_shape(trials: Iterable[Trial], shape: Shape, measures: Mapping[str, float]) -> Trial | None:
+    """The first trial of that shape. Its `measures` rule most trials out before their shapes are read."""
+    for trial in trials:
+        near = (
+            math.isclose(trial.measures.get(name, value), value, abs_tol=1e-6, rel_tol=1e-3)
+            for name, value in measures.items()
+        )
+        if (
+            all(near)
+            and trial.shape.record == shape.record
+            and np.allclose(trial.shape, shape, rtol=1e-6, atol=1e-6)
+        ):
+            return trial
+    return None
 
 
 def _is_exact_design(file: Path, folder: Path) -> bool:

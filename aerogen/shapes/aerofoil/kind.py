@@ -165,6 +165,12 @@ class AerofoilKind(Kind):
         except ShapeError as error:
             raise ShapeError(f"Cannot read {path} as an aerofoil: {error}") from None
 
+    def changes_on_reading(self, path: PathLike) -> list[str]:
+        own, gap = AerofoilKind().read(path).measures()["trailing_edge_gap"], self.trailing_edge_gap
+        if gap is None or math.isclose(own, gap, abs_tol=1e-6):
+            return []
+        return [f"The setting trailing_edge_gap changed its trailing edge from {own:.3g} to {gap:g} chords."]
+
     def from_array(self, array: Array) -> Section:
         """Makes a section from its own array, or from (n, 2) or (2, n) coordinates."""
         values = finite_numbers(array, "An aerofoil's array").astype(float)

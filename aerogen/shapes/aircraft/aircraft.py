@@ -27,6 +27,7 @@ from aerogen.shapes.aircraft.topview.to_airframe import AirframeFit, read_airfra
 from aerogen.shapes.aircraft.usual_heights import with_usual_heights
 from aerogen.shapes.display import draw_curves
 from aerogen.shapes.kind import Array, Shape
+from aerogen.shapes.surface.mesh import HEAVY
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -162,12 +163,18 @@ class Aircraft(Shape):
 
     def deformed_mesh(self) -> OwnMesh:
         """The study's mesh, if this design is a change of it."""
-        if self.own_mesh is None or self.source or not self.own_mesh().deformation.suits(self.airframe):
+        if (mesh := self._mesh) is None:
             raise InputError(
                 "This study hands out its baseline's own mesh, and this design is not a change of that. Give "
                 "it as a mesh file in the study's format."
             )
-        return self.own_mesh()
+        return mesh
+
+    @property
+    def _mesh(self) -> OwnMesh | None:
+        """The study's own mesh, if this design is a change of it."""
+        mesh = self.own_mesh() if self.own_mesh and not self.source else None
+        return mesh if mesh and mesh.suits(self.airframe) else None
 
     def with_airframe(self, airframe: Airframe, *, values: Array | None = None) -> Self:
         """Another design with the same settings. `airframe` is at this one's scale, and is not rescaled."""
@@ -207,10 +214,15 @@ class Aircraft(Shape):
             return [[_nose_up(edge + np.array([0.5, 0])) * size for edge in fields.edges(self.field)]]
 
     def solid(self, *, rough: bool = False) -> tuple[Array, Array]:
-        """Returns the parts' meshes, left to overlap, which looks like their union and is far quicker."""
+        """The study's own mesh, or else the parts left to overlap, which is far quicker than their union."""
         from aerogen.shapes.aircraft.solid_mesh import overlapping_parts
 
-        return overlapping_parts(self.airframe)
+        mesh = self._mesh
+        return overlapping_parts(self.airframe) if mesh is None else mesh.solid(self.airframe, rough=rough)
+
+    @property
+    def heavy(self) -> bool:
+        return self.own_mesh is not None and len(self.own_mesh().mesh.faces) > HEAVY
 
     def edges(self) -> list[Array]:
         """Returns the closed curves round its top view, in metres from the nose if it has a size."""

@@ -35,10 +35,6 @@ class Deformation:
         self._weights = dict(zip(self._parts, weights, strict=True))
         self._places: dict[str, tuple[Array, _OnBody | _OnSurface]] = {}
 
-    def suits(self, airframe: Airframe) -> bool:
-        """Whether an airframe has the same parts and stations, as a change of this one has."""
-        return _stations(dict(airframe.parts())) == _stations(self._parts)
-
     def __call__(self, airframe: Airframe) -> Array:
         """(v, 3) displacements. They are exactly zero on an unchanged part, clear of any junction."""
         moves = np.zeros_like(self._points)
@@ -63,10 +59,6 @@ def smoothstep(t: Array) -> Array:
 
 def _values(part: Part) -> list[Array]:
     return [getattr(part, name) for name in part.__match_args__]
-
-
-def _stations(parts: dict[str, Part]) -> dict[str, int]:
-    return {name: len(part.x if isinstance(part, Body) else part.y) for name, part in parts.items()}
 
 
 def _placed(part: Part, points: Array) -> "_OnBody | _OnSurface":

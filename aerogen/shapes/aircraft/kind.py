@@ -333,6 +333,11 @@ class AircraftKind(Kind):
         has_mesh, has_sections = self.mesh_format is not None, self.sections is not None
         return prepared(baseline, own_mesh=has_mesh, sections=has_sections, aerofoils=partners)
 
+    @property
+    def parts(self) -> dict[str, bool]:
+        absent = FREEZABLE if self.top_view_only else () if self.sections else ("twist", "sections")
+        return {part: part in self._frozen for part in FREEZABLE if part not in absent}
+
     def parametrisation(self, baseline: Shape) -> AircraftChanges | None:
         assert isinstance(baseline, Aircraft)
         if self.top_view_only:

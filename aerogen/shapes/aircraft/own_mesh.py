@@ -10,7 +10,7 @@ import numpy as np
 
 from aerogen.errors import ShapeError
 from aerogen.files import publishing
-from aerogen.shapes.aircraft.airframe import Airframe
+from aerogen.shapes.aircraft.airframe import Airframe, Body
 from aerogen.shapes.aircraft.deformation import Deformation
 from aerogen.shapes.aircraft.document import from_json, to_json
 from aerogen.shapes.aircraft.meshes.reading import read_surface
@@ -18,6 +18,7 @@ from aerogen.shapes.kind import Array
 from aerogen.shapes.surface import files
 from aerogen.shapes.surface.mesh import (
     Mesh,
+    coarsened,
     dots,
     edge_keys,
     edges_of,
@@ -113,6 +114,23 @@ class OwnMesh:
         """(v, 3) in the file's axes and unit, for a change of the baseline. What does not move is exact."""
         return self.mesh.vertices + self.deformation(airframe) @ np.linalg.inv(self.placement[:3, :3]).T
 
+    def solid(self, airframe: Airframe, *, rough: bool) -> tuple[Array, Array]:
+        """Its vertices in the airframe's axes for a change of the baseline, and its faces, for drawing."""
+        if rough:
+            points, faces, deformation = self._coarse
+        else:
+            points, faces, deformation = self.points, self.mesh.faces, self.deformation
+        return points + deformation(airframe), faces if np.linalg.det(self.placement) > 0 else faces[:, ::-1]
+
+    @cached_property
+    def _coarse(self) -> tuple[Array, Array, Deformation]:
+        rows, faces = coarsened(self.points, self.mesh.faces)
+        return self.points[rows], faces, Deformation(self.airframe, self.points[rows])
+
+    def suits(self, airframe: Airframe) -> bool:
+        """Whether an airframe has the same parts and stations, as a change of the baseline has."""
+        return _stations(airframe) == _stations(self.airframe)
+
     def moved(self, airframe: Airframe, points: Array) -> Array:
         """Where the same change takes any (n, 3) points in the file's axes, such as a finer mesh's."""
         linear, shift = self.placement[:3, :3], self.placement[:3, 3]
@@ -188,3 +206,7 @@ class OwnMesh:
         skin = Skin.of(self.mesh)
         signs = np.where((skin.faces == self.mesh.faces).all(axis=1), 1.0, -1.0)
         return ValidityCheck.of(skin, self.mesh.vertices, self.mesh.size), signs
+
+
+def _stations(airframe: Airframe) -> dict[str, int]:
+    return {name: len(part.x if isinstance(part, Body) else part.y) for name, part in airframe.parts()}

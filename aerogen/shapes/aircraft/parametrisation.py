@@ -106,6 +106,11 @@ class AircraftChanges:
         return changes
 
     @cached_property
+    def names(self) -> list[str]:
+        of_parts = [name.replace(".", " ").replace("_", " ") for name in self.parts.names]
+        return of_parts + (self.sections.names if self.sections else [])
+
+    @cached_property
     def scale(self) -> Array:
         return np.r_[self.parts.scale, self.sections.scale if self.sections else []]
 

@@ -150,6 +150,9 @@ class SectionChanges:
         self._twisting = _blending([0, *twisted], share)[:, 1:] * fade[:, None]
         self._wing, self._modes, self._own = wing, modes, coefficients_of(wing)
         twists = self._twisting.shape[1]
+        self.names = [f"twist at {100 * at:g} %" for at in twisted] + [
+            f"section mode {mode + 1} at {100 * at:g} %" for mode in range(len(modes)) for at in stations
+        ]
         self.scale = np.r_[np.full(twists, TWIST_SCALE_DEG), np.ones(len(modes) * len(stations))]
         self.direct = (
             np.r_[[True] * twists, np.repeat(np.arange(len(modes)) < _DIRECT_MODES, len(stations))] > 0

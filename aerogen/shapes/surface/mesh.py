@@ -9,6 +9,9 @@ import numpy as np
 
 from aerogen.shapes.kind import Array
 
+HEAVY = 12_000  # triangles, beyond which a mesh is too slow to draw in full while it moves
+_COARSE_CELLS = 2500  # over the whole area
+
 
 @dataclass(frozen=True, eq=False)
 class Mesh:
@@ -92,6 +95,20 @@ def dots(first: Array, second: Array) -> Array:
 def directions(vectors: Array) -> Array:
     """Unit vectors, or zero for those of no length."""
     return vectors / np.maximum(lengths(vectors), np.finfo(float).tiny)[..., None]
+
+
+def coarsened(vertices: Array, faces: Array) -> tuple[Array, Array]:
+    """(k,) rows of the vertices and (f, 3) faces among those: one vertex stands for all in its cell."""
+    areas = vector_areas(vertices, faces)
+    normals = np.transpose(
+        [np.bincount(faces.ravel(), np.repeat(part, 3), len(vertices)) for part in areas.T]
+    )
+    # Vertices that face different ways stay apart, or a wing's two sides would fall together.
+    facing = np.argmax(np.c_[normals, -normals], axis=1)
+    cells = np.floor(vertices / np.sqrt(lengths(areas).sum() / _COARSE_CELLS)).astype(int)
+    _, rows, clusters = np.unique(np.c_[cells, facing], axis=0, return_index=True, return_inverse=True)
+    joined = clusters.ravel()[faces]
+    return rows, joined[(joined != np.roll(joined, 1, axis=1)).all(axis=1)]
 
 
 def segments(vertices: Array, faces: Array, axis: int, station: float) -> Array:

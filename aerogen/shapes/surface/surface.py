@@ -14,7 +14,7 @@ from aerogen.shapes.kind import Array, Shape
 from aerogen.shapes.rasteriser import camera
 from aerogen.shapes.surface.drawing import MeshView
 from aerogen.shapes.surface.files import WRITERS
-from aerogen.shapes.surface.mesh import Mesh, directions, lengths, segments, vector_areas
+from aerogen.shapes.surface.mesh import HEAVY, Mesh, coarsened, directions, lengths, segments, vector_areas
 from aerogen.shapes.surface.validity import Skin, ValidityCheck
 
 if TYPE_CHECKING:
@@ -26,8 +26,6 @@ FORMATS = (*WRITERS, "png")
 UNITS = {"volume": "unit³", "area": "unit²", "extent_x": "unit", "extent_y": "unit", "extent_z": "unit"}
 BOUNDS = tuple(f"{end}_{axis}" for end in ("min", "max") for axis in "xyz")
 _PIXELS_TO_AN_INCH = 200
-_HEAVY = 12_000  # triangles
-_COARSE_CELLS = 2500  # over the whole area
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,18 +66,7 @@ class ReferenceMesh:
 
     @cached_property
     def coarse(self) -> tuple[Array, Array]:
-        """(k,) rows of the vertices and (f, 3) faces among those: one vertex stands for all in its cell."""
-        vertices, faces = self.mesh.vertices, self.skin.faces
-        areas = vector_areas(vertices, faces)
-        normals = np.transpose(
-            [np.bincount(faces.ravel(), np.repeat(part, 3), len(vertices)) for part in areas.T]
-        )
-        # Vertices that face different ways stay apart, or a wing's two sides would fall together.
-        facing = np.argmax(np.c_[normals, -normals], axis=1)
-        cells = np.floor(vertices / np.sqrt(lengths(areas).sum() / _COARSE_CELLS)).astype(int)
-        _, rows, clusters = np.unique(np.c_[cells, facing], axis=0, return_index=True, return_inverse=True)
-        joined = clusters.ravel()[faces]
-        return rows, joined[(joined != np.roll(joined, 1, axis=1)).all(axis=1)]
+        return coarsened(self.mesh.vertices, self.skin.faces)
 
 
 @dataclass(frozen=True, eq=False)
@@ -153,4 +140,4 @@ class SurfaceMesh(Shape):
 
     @property
     def heavy(self) -> bool:
-        return len(self.faces) > _HEAVY
+        return len(self.faces) > HEAVY

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
+from typing import Self
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from aerogen.plotting.formatting import spoken
 from aerogen.search.goals import Constraint, Goals, Objective, Obstacle, violation
 from aerogen.shapes.kind import Array
 from aerogen.study.noise import Gain, NoiseModel, all_round_gain
+from aerogen.study.storage import Storage
 from aerogen.study.trial import Trial, best_of, one_to_a_design
 
 # Distinct to colour-blind readers too; each is also marked by its letter.
@@ -87,6 +89,13 @@ class Findings:
     obstacles: Sequence[Obstacle]
     converged: bool
     noise: NoiseModel | None  # unless the solver is known to have none
+
+    @classmethod
+    def of(cls, study: Storage) -> Self:
+        trials, goals = study.trials, study.goals
+        noise = None if study.is_deterministic else NoiseModel(trials, goals)
+        goals = noise.goals if noise and noise.established else goals
+        return cls(goals, study.manifest.units, trials, study.obstacles, study.converged, noise)
 
     def with_status(self, status: str) -> list[Trial]:
         return [trial for trial in self.trials if trial.status == status]

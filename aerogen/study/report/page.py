@@ -9,7 +9,6 @@ from aerogen.plotting.formatting import listed, per_cent
 from aerogen.plotting.pages import rendered, write_page
 from aerogen.study.baseline_faults import baseline_faults, current_evaluator
 from aerogen.study.layout import BEST, FEATURED
-from aerogen.study.noise import NoiseModel
 from aerogen.study.report import tables
 from aerogen.study.report.drawings import DesignDrawer, behaviour, chart_of, morphs
 from aerogen.study.report.findings import Findings
@@ -26,7 +25,7 @@ from aerogen.study.storage import Storage
 
 def write_report(study: Storage, path: PathLike) -> None:
     """Write the study as it stands, however far it has come."""
-    found = _findings(study)
+    found = Findings.of(study)
     solvers = [table for table in (study.manifest.evaluator, study.settings.guide) if table]
     redactor = Redactor(solvers, [study.folder, study.manifest.home(study.folder), Path.home()])
     evaluator = current_evaluator(study.manifest)
@@ -71,13 +70,6 @@ def _write_featured(found: Findings, folder: Path) -> None:
         draft.write_text("".join(["# The designs that the report features\n\n", *lines]), encoding="utf-8")
 
 
-def _findings(study: Storage) -> Findings:
-    trials, goals = study.trials, study.goals
-    noise = None if study.is_deterministic else NoiseModel(trials, goals)
-    goals = noise.goals if noise and noise.established else goals
-    return Findings(goals, study.manifest.units, trials, study.obstacles, study.converged, noise)
-
-
 def _pictures(found: Findings, study: Storage, redactor: Redactor) -> dict[str, Any]:
     shapes = [trial.shape for trial in {*gallery(found), *(pick.trial for pick in found.shown)}]
     drawer = DesignDrawer.around(shapes, found.baseline.shape if found.baseline else None)
@@ -97,7 +89,7 @@ def _pictures(found: Findings, study: Storage, redactor: Redactor) -> dict[str, 
 
 def study_html(study: Storage) -> str:
     """Every number in it was evaluated or measured."""
-    found = _findings(study)
+    found = Findings.of(study)
     shapes = [pick.trial.shape for pick in found.shown]
     drawer = DesignDrawer.around(shapes, found.baseline.shape if found.baseline else None)
     return rendered(
