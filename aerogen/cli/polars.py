@@ -9,6 +9,7 @@ from typer import Argument, Option
 import aerogen
 from aerogen.cli import options
 from aerogen.cli.printing import show, table
+from aerogen.files import free_name
 
 _Number = float | None
 
@@ -38,7 +39,7 @@ def polar(
 ) -> None:
     """Sweep an aerofoil's angle of attack, and write its polar as a table and a plot."""
     settings = {name: value for name, value in locals().items() if name not in ("file", "json")}
-    path = settings["output"] = output or Path(f"{file.stem}-polar.csv")
+    path = settings["output"] = output or free_name(Path(f"{file.stem}-polar.csv"))
     found = aerogen.polar(file, **settings)
     figures = table([{"name": name, "value": value} for name, value in found.figures.items()], header=False)
     missing = f"No answer at {', '.join(f'{angle:g}' for angle in found.left_out_deg)} degrees. "

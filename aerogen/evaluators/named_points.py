@@ -23,6 +23,14 @@ def listed_points(table: Mapping[str, Any], *, example: str) -> dict[str, dict[s
     return points
 
 
+def with_shared(
+    own: dict[str, Any], shared: Mapping[str, Any], *, alternatives: Iterable[Sequence[str]]
+) -> dict[str, Any]:
+    """Adds the shared settings to a point's own. A point that sets one of some alternatives inherits none."""
+    replaced = {key for keys in alternatives if own.keys() & keys for key in keys}
+    return {key: value for key, value in shared.items() if key not in replaced} | own
+
+
 def check_weights(weights: Iterable[float]) -> None:
     if not any(weights):
         raise InputError("Every point has a weight of 0, so there is no mean. Give one a positive weight.")
@@ -34,3 +42,8 @@ def combined(rows: Mapping[str, Mapping[str, float]], weights: Sequence[float]) 
     means = {name: sum(share * row[name] for share, row in shares) for name in shares[0][1]}
     each = {f"{name}@{point}": value for point, row in rows.items() for name, value in row.items()}
     return means | each if len(rows) > 1 else means
+
+
+def by_point(outputs: Mapping[str, float], name: str) -> dict[str, float]:
+    """Returns an output's value at each point. Its mean, or its only value, has an empty name."""
+    return {key.partition("@")[2]: value for key, value in outputs.items() if key.partition("@")[0] == name}

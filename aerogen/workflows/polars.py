@@ -13,7 +13,7 @@ from aerogen.evaluators.aerofoil.plots import LABELS, POLARS
 from aerogen.evaluators.aerofoil.solver import SectionSolver
 from aerogen.evaluators.evaluator import number_within
 from aerogen.evaluators.registry import evaluator_from
-from aerogen.files import PathLike, publishing
+from aerogen.files import PathLike, new_file, publishing
 from aerogen.shapes.aerofoil.kind import AerofoilKind
 from aerogen.shapes.kind import Shape
 from aerogen.tables import write_table
@@ -88,6 +88,9 @@ def polar(
     [flow], file = evaluator.conditions, output and _table_file(output)
     if flow.ranges or flow.flap_range:
         raise InputError("A polar is for one flow and one flap angle. Give numbers, and not ranges.")
+    if file:
+        new_file(file)
+        new_file(file.with_suffix(".png"))
     name, shape = (
         ("", section) if isinstance(section, Shape) else (Path(section).stem, AerofoilKind().read(section))
     )

@@ -42,3 +42,16 @@ def test_a_sweep_that_ends_before_the_stall_gives_no_maximum_lift():
 def test_bad_settings_are_explained(settings, message):
     with pytest.raises(aerogen.InputError, match=message):
         aerogen.polar(NACA, **{"reynolds": 1e6} | settings)
+
+
+def test_it_overwrites_nothing(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for name in ("table.csv", "picture.png"):
+        Path(name).write_text("mine")
+        with pytest.raises(aerogen.InputError, match=f"{name} already exists"):
+            aerogen.polar(NACA, reynolds=1e6, output=Path(name).with_suffix(".csv"))
+        assert Path(name).read_text() == "mine"
+    Path("naca2412-polar.csv").write_text("mine")
+    app(["polar", str(NACA), "--reynolds", "1e6"], standalone_mode=False)
+    assert Path("naca2412-polar.csv").read_text() == "mine"
+    assert {path.suffix for path in Path().glob("naca2412-polar-2.*")} == {".csv", ".png"}

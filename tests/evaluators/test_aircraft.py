@@ -446,3 +446,28 @@ def test_one_stalled_point_among_several_is_warned_of(airliner):
     found = evaluator.evaluate(airliner)
     assert found["stall_margin@high"] < 0 < found["stall_margin"]
     assert any("stalled" in sentence for sentence in evaluator.warnings(found))
+
+
+def test_strong_shocks_at_one_point_among_several_are_warned_of(airliner):
+    points = [{"name": "slow", "mach": 0.5}, {"name": "fast", "mach": 0.9, "weight": 0.01}]
+    evaluator = AircraftEvaluator(cl=0.5, reynolds=1e7, points=points)
+    found = evaluator.evaluate(airliner)
+    assert found["cd_wave"] < 0.001
+    share = 100 * found["cd_wave@fast"] / found["cd@fast"]
+    assert any(f"{share:.0f} % of its drag at fast" in sentence for sentence in evaluator.warnings(found))
+
+
+def test_a_degenerate_design_leaves_the_plots_of_the_others(airliner, mission):
+    evaluator, body = AircraftEvaluator(**mission), airliner.fuselage
+    flat = replace(airliner, fuselage=replace(body, half_width=0 * body.half_width))
+    with pytest.raises(EvaluationError, match="no size"):
+        evaluator.evaluate(flat)
+    for plot in evaluator.plots([Aircraft.of(airliner), Aircraft.of(flat)]):
+        assert isinstance(plot.curves[0], Curve)
+        assert "no size" in plot.curves[1]
+
+
+@pytest.mark.parametrize("glider", [{"engines": 0}, {"engine_type": "none"}])
+def test_a_glider_in_a_study_of_top_views_gets_no_nacelles(sailplane, glider):
+    evaluator = AircraftEvaluator(speed=28, altitude=1000, payload=90, **glider)
+    assert evaluator.settings.configuration.fit(sailplane, top_view_only=True).nacelles == ()

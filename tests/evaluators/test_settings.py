@@ -41,6 +41,7 @@ ROOT = Path(__file__).parents[2]
         ({"reynolds": 1e7}, "needs cl or alpha_deg"),
         ({"reference_area": 100}, "for a point with cl"),
         ({"boundary_layer": "inviscid"}, "not for a mission"),
+        ({"boundary_layer": "inviscid", "points": [{}, {"range_km": 900}]}, "not for a mission"),
         ({"altitude": "best", "engine_type": "electric"}, "needs a fuel engine"),
         ({"points": {"mach": 0.8}}, "list of tables"),
         ({"points": [{"name": "a"}, {"name": "a"}]}, "Two points are named"),

@@ -121,6 +121,14 @@ def test_nonsense_is_a_failure_with_its_reason(fake, section, design, reason):
         XfoilEvaluator(**FLOW, program=fake(design))(section)
 
 
+def test_the_points_after_a_failed_one_are_not_run(fake, section, tmp_path):
+    program = fake(f"has 'ALFA 4.0' && exit 0; touch '{tmp_path}/later'")
+    points = [{"name": "first", "alpha_deg": 4}, {"name": "second", "alpha_deg": -8}]
+    with pytest.raises(EvaluationError, match="At first"):
+        XfoilEvaluator(reynolds=1e6, points=points, program=program)(section)
+    assert not (tmp_path / "later").exists()
+
+
 def test_a_lift_found_only_in_deep_stall_fails(fake, section):
     with pytest.raises(EvaluationError, match="only beyond the stall"):
         XfoilEvaluator(cl=0.7146, reynolds=1e6, program=fake("alpha=24.000; cd=0.25000"))(section)

@@ -40,6 +40,7 @@ class Solution:
 
 
 Result = Solution | EvaluationError
+Solve = Callable[[list[Case]], list[Result]]
 
 
 @dataclass(frozen=True)

@@ -1,12 +1,12 @@
 """Finds the best flap angle of many cases together: on a grid, and then by parabolas."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from aerogen.evaluators.aerofoil.cases import Case, Result, Solution, in_one_call
+from aerogen.evaluators.aerofoil.cases import Case, Result, Solution, Solve, in_one_call
 
 _GRID_DEG = 3.0  # the widest step. One of 4° missed narrow drag buckets, by up to 5 % in drag.
 _REFINEMENTS = 3
@@ -15,7 +15,7 @@ _RESOLUTION_DEG = 0.1
 Tried = dict[float, Result]  # by flap angle
 
 
-def at_best_flaps(solve_all: Callable[[list[Case]], list[Result]], cases: Sequence[Case]) -> list[Result]:
+def at_best_flaps(solve_all: Solve, cases: Sequence[Case]) -> list[Result]:
     """Solves each case, at its best flap angle if it has a range of them.
 
     That is the one of least drag at a fixed lift, or of the greatest ratio of lift to drag at a fixed angle.

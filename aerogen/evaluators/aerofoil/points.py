@@ -7,7 +7,7 @@ from typing import Any, Self
 
 from aerogen.errors import InputError, unknown
 from aerogen.evaluators.evaluator import number_within
-from aerogen.evaluators.named_points import check_weights, listed_points
+from aerogen.evaluators.named_points import check_weights, listed_points, with_shared
 
 # Each setting's least and greatest value, and the hint for a value outside them.
 LIMITS = {
@@ -108,11 +108,7 @@ def points_from(table: Mapping[str, Any], *, solver: str, others: Collection[str
 
 
 def _point(name: str, own: Mapping[str, Any], shared: dict[str, Any], where: str) -> Point:
-    given = _settings(own, where)
-    for pair in (TARGETS, REYNOLDS):
-        if given.keys() & pair:
-            shared = {key: value for key, value in shared.items() if key not in pair}
-    given = shared | given
+    given = with_shared(_settings(own, where), shared, alternatives=(TARGETS, REYNOLDS))
     if not given.keys() & TARGETS:
         raise InputError(f"{where} needs either cl or alpha_deg.")
     if not given.keys() & REYNOLDS:

@@ -14,7 +14,7 @@ from aerogen.default_limits import DefaultLimit
 from aerogen.errors import EvaluationError, InputError
 from aerogen.evaluators import named_points
 from aerogen.evaluators.aerofoil import off_design, polars, robustness
-from aerogen.evaluators.aerofoil.cases import Case, Polar, Result, Solution, Sweep, in_one_call
+from aerogen.evaluators.aerofoil.cases import Case, Polar, Result, Solution, Solve, Sweep, in_one_call
 from aerogen.evaluators.aerofoil.flap_search import at_best_flaps
 from aerogen.evaluators.aerofoil.plots import flow_plots
 from aerogen.evaluators.aerofoil.points import KEYS, TARGETS, Point, points_from
@@ -85,6 +85,10 @@ class SectionSolver(Evaluator):
 
     def solve_at_best_flaps(self, cases: Sequence[Case]) -> list[Result]:
         return at_best_flaps(self.solve_all, cases)
+
+    def solve_designs(self, solve: Solve, designs: Sequence[Sequence[Case]]) -> list[list[Result]]:
+        """Solves each design's cases. A design's results may end at its first failure."""
+        return in_one_call(solve, designs)
 
     @property
     def points(self) -> tuple[str, ...]:
@@ -167,7 +171,7 @@ class SectionSolver(Evaluator):
                         one.error = one.error or result
 
         middles = [[Case(section, point) for point in self.conditions] for section in sections]
-        keep(found, in_one_call(self.solve_at_best_flaps, middles))
+        keep(found, self.solve_designs(self.solve_at_best_flaps, middles))
         solved = [one for one in found if not one.error]
         corners = [
             [
@@ -177,7 +181,7 @@ class SectionSolver(Evaluator):
             ]
             for one in solved
         ]
-        keep(solved, in_one_call(self.solve_all, corners))
+        keep(solved, self.solve_designs(self.solve_all, corners))
         return found
 
     def _add_polar_figures(self, analyses: Sequence[SectionAnalysis]) -> None:

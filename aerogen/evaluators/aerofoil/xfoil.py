@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from aerogen.errors import EvaluationError, InputError
-from aerogen.evaluators.aerofoil.cases import Case, Polar, Result, Solution, Sweep
+from aerogen.evaluators.aerofoil.cases import Case, Polar, Result, Solution, Solve, Sweep
 from aerogen.evaluators.aerofoil.compressibility import critical_mach, incompressible
 from aerogen.evaluators.aerofoil.points import LEAST_LIFT, Point
 from aerogen.evaluators.aerofoil.polars import STALL_LIFT_LOSS
@@ -72,6 +72,16 @@ class XfoilEvaluator(SectionSolver):
             except EvaluationError as error:
                 self.session().probe()  # a program that has stopped working is not the design's fault
                 found.append(error)
+        return found
+
+    def solve_designs(self, solve: Solve, designs: Sequence[Sequence[Case]]) -> list[list[Result]]:
+        """Stops at each design's first failed point, since a failure takes many runs of XFOIL."""
+        found: list[list[Result]] = [[] for _ in designs]
+        for cases, results in zip(designs, found, strict=True):
+            for case in cases:
+                results += solve([case])
+                if isinstance(results[-1], EvaluationError):
+                    break
         return found
 
     def sweep_all(self, sweeps: Sequence[Sweep]) -> list[Polar]:

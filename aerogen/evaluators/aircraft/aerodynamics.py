@@ -1,10 +1,13 @@
 """An airframe's aerodynamics at a given lift or angle of attack, with no mission and no trim."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
+from aerogen.errors import EvaluationError
 from aerogen.evaluators.aircraft.drag import Drag, DragModel
 from aerogen.evaluators.aircraft.flight import flight_at
 from aerogen.evaluators.aircraft.lateral import sideslip_derivatives
@@ -16,6 +19,16 @@ from aerogen.evaluators.aircraft.settings import AircraftSettings
 from aerogen.evaluators.aircraft.strips import Role, strips_of
 from aerogen.evaluators.aircraft.trim import Loading, Trim, at_lift
 from aerogen.shapes.aircraft.airframe import Airframe
+
+
+@contextmanager
+def failing_if_degenerate() -> Iterator[None]:
+    """Turns the numerical errors that a degenerate airframe causes into an `EvaluationError`."""
+    try:
+        with np.errstate(divide="raise", invalid="raise"):
+            yield
+    except (ArithmeticError, np.linalg.LinAlgError) as error:
+        raise EvaluationError(f"its lifting surfaces overlap or have no size ({error})") from error
 
 
 @dataclass(frozen=True)

@@ -1,28 +1,26 @@
 """The `aircraft` solver, which finds an airframe's trim, drag, stability, masses and mission performance."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from itertools import product
-from typing import Any, TypeVar
-
-import numpy as np
+from typing import Any
 
 from aerogen.default_limits import DefaultLimit
 from aerogen.errors import EvaluationError, InputError, ShapeError
 from aerogen.evaluators.aircraft import limits, outputs, plots, points
-from aerogen.evaluators.aircraft.aerodynamics import Aerodynamics
+from aerogen.evaluators.aircraft.aerodynamics import Aerodynamics, failing_if_degenerate
 from aerogen.evaluators.aircraft.settings import REFERENCES, settings_from
 from aerogen.evaluators.aircraft.sizing import SizedAircraft
 from aerogen.evaluators.aircraft.strips import Role
 from aerogen.evaluators.aircraft.trim import control_role
 from aerogen.evaluators.evaluator import Evaluator, Plot
-from aerogen.evaluators.named_points import combined
+from aerogen.evaluators.named_points import by_point, combined
 from aerogen.shapes.aircraft.aircraft import Aircraft
 from aerogen.shapes.aircraft.airframe import Airframe
 from aerogen.shapes.aircraft.kind import AircraftKind
 from aerogen.shapes.aircraft.measures import fuel_volume
 from aerogen.shapes.kind import Kind, Shape
 
-Result = TypeVar("Result")
+_AIRCRAFT_ONLY = "The aircraft evaluator scores aircraft only: use a design space of that kind."
 
 
 class AircraftEvaluator(Evaluator):
@@ -60,7 +58,7 @@ class AircraftEvaluator(Evaluator):
 
     def check(self, kind: Kind) -> None:
         if not isinstance(kind, AircraftKind):
-            raise InputError("The aircraft evaluator scores aircraft only: use a design space of that kind.")
+            raise InputError(_AIRCRAFT_ONLY)
         self._check_size(kind.to_scale)
 
     def __call__(self, shape: Shape) -> dict[str, float]:
@@ -69,32 +67,30 @@ class AircraftEvaluator(Evaluator):
 
     def evaluate(self, airframe: Airframe, *, top_view_only: bool = False) -> dict[str, float]:
         """Scores an airframe in metres, with any engines, fin and sections that the settings name."""
-        try:
-            with np.errstate(divide="raise", invalid="raise"):
-                found = self._outputs(self._aerodynamics(airframe, top_view_only), top_view_only)
-        except (ArithmeticError, np.linalg.LinAlgError) as error:
-            raise EvaluationError(f"its lifting surfaces overlap or have no size ({error})") from error
+        with failing_if_degenerate():
+            found = self._outputs(self._aerodynamics(airframe, top_view_only), top_view_only)
         return {name: float(found[name]) for name in self.units}
 
     def batch(self, shapes: Sequence[Shape]) -> list[dict[str, float] | EvaluationError]:
         """Returns each shape's outputs, or the reason why it has none."""
-        return [_or_error(self, shape) for shape in shapes]
+        found: list[dict[str, float] | EvaluationError] = []
+        for shape in shapes:
+            try:
+                found.append(self(shape))
+            except EvaluationError as error:
+                found.append(error)
+        return found
 
     def doubt(self, outputs: Mapping[str, float]) -> float:
         """Positive beyond the stall, or with strong shocks, at any point."""
-
-        def each(name: str) -> list[float]:
-            return [value for key, value in outputs.items() if key.partition("@")[0] == name]
-
-        shocks = 0.1 * (max(each("cd_wave")) / limits.STRONG_SHOCKS - 1)
-        return min(max(shocks, -min(each("stall_margin"), default=1)), 1)
+        shocks = 0.1 * (max(by_point(outputs, "cd_wave").values()) / limits.STRONG_SHOCKS - 1)
+        return min(max(shocks, -min(by_point(outputs, "stall_margin").values(), default=1)), 1)
 
     def plots(self, shapes: Sequence[Shape]) -> list[Plot]:
         def design(shape: Shape) -> plots.PlottedAircraft:
             return plots.PlottedAircraft(self._aerodynamics(*self._airframe(shape)))
 
-        found = [_or_error(design, shape) for shape in shapes]
-        designs = [f"It failed: {each}." if isinstance(each, EvaluationError) else each for each in found]
+        designs = [plots.or_reason(design, shape) for shape in shapes]
         to_scale = all(isinstance(shape, Aircraft) and shape.to_scale for shape in shapes)
         return plots.plots(designs, self.settings, to_scale=to_scale)
 
@@ -117,7 +113,7 @@ class AircraftEvaluator(Evaluator):
 
     def _airframe(self, shape: Shape) -> tuple[Airframe, bool]:
         if not isinstance(shape, Aircraft):
-            raise InputError("The aircraft evaluator scores aircraft only: use a design space of that kind.")
+            raise InputError(_AIRCRAFT_ONLY)
         try:
             airframe = shape.airframe
         except ShapeError as error:
@@ -134,10 +130,3 @@ class AircraftEvaluator(Evaluator):
                 "The aircraft evaluator needs the aircraft's size: set length or span, in metres, under "
                 "[space], or the units of its mesh."
             )
-
-
-def _or_error(function: Callable[[Shape], Result], shape: Shape) -> Result | EvaluationError:
-    try:
-        return function(shape)
-    except EvaluationError as error:
-        return error

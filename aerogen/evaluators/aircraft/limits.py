@@ -7,6 +7,7 @@ from aerogen.evaluators.aircraft.masses import LAYOUT_FREEDOM
 from aerogen.evaluators.aircraft.mission import BUFFET_MARGIN
 from aerogen.evaluators.aircraft.outputs import units
 from aerogen.evaluators.aircraft.settings import AircraftSettings
+from aerogen.evaluators.named_points import by_point
 
 TRANSONIC = 0.55  # below this Mach number buffet is the stall, which the approach speed already limits
 STRONG_SHOCKS = 0.005  # the wave drag beyond which Korn's equation is not to be trusted
@@ -62,11 +63,12 @@ def warnings(outputs: Mapping[str, float]) -> list[str]:
             f"It buffets or stalls in cruise at {outputs['buffet_load_factor']:.2f} g, where "
             f"{BUFFET_MARGIN} g is usual. A lower altitude would give it more."
         )
-    if outputs.get("cd_wave", 0) > STRONG_SHOCKS:
+    point, wave = max(by_point(outputs, "cd_wave").items(), key=lambda item: item[1], default=("", 0))
+    if wave > STRONG_SHOCKS:
+        share, where = wave / by_point(outputs, "cd")[point], f" at {point}" if point else ""
         found.append(
-            f"Shock waves make {100 * outputs['cd_wave'] / outputs['cd']:.0f} % of its drag, so its wing "
-            "does not suit this Mach number. If its sections are only rough, set korn_factor and "
-            "wing_thickness."
+            f"Shock waves make {100 * share:.0f} % of its drag{where}, so its wing does not suit this Mach "
+            "number. If its sections are only rough, set korn_factor and wing_thickness."
         )
     if below("cg_range", 0):
         found.append("Its controls cannot trim it at the landing stall at any stable centre of gravity.")
@@ -79,7 +81,7 @@ def warnings(outputs: Mapping[str, float]) -> list[str]:
         found.append(f"It is unstable in yaw (cn_beta is {outputs['cn_beta']:.3f}).")
     if outputs.get("cl_beta", 0) > 0.001:
         found.append(f"It rolls further into a sideslip (cl_beta is {outputs['cl_beta']:.3f}).")
-    if any(below(name, 0) for name in outputs if name.partition("@")[0] == "stall_margin"):
+    if min(by_point(outputs, "stall_margin").values(), default=0) < 0:
         found.append("Its wing is stalled at this lift, which the lattice does not model.")
     return found
 

@@ -1,10 +1,12 @@
 """The curves that show a report how aircraft differ: span loading, drag polar, and drag rise or glide."""
 
 from collections.abc import Callable, Sequence
+from typing import TypeVar
 
 import numpy as np
 
-from aerogen.evaluators.aircraft.aerodynamics import Aerodynamics, SteadyFlight
+from aerogen.errors import EvaluationError
+from aerogen.evaluators.aircraft.aerodynamics import Aerodynamics, SteadyFlight, failing_if_degenerate
 from aerogen.evaluators.aircraft.limits import TRANSONIC
 from aerogen.evaluators.aircraft.settings import AircraftSettings
 from aerogen.evaluators.aircraft.sizing import SizedAircraft
@@ -12,6 +14,8 @@ from aerogen.evaluators.aircraft.strips import Role
 from aerogen.evaluators.evaluator import Curve, Plot
 from aerogen.shapes.kind import Array
 
+Given = TypeVar("Given")
+Found = TypeVar("Found")
 MACH_STEPS = np.array([-0.25, -0.2, -0.15, -0.11, -0.08, -0.06, -0.04, -0.02, 0, 0.015, 0.03, 0.045, 0.06])
 
 
@@ -65,6 +69,15 @@ class PlottedAircraft:
         return Curve(np.cumsum(width) - (1 - strips.middle[shown]) * width, values[shown])
 
 
+def or_reason(function: Callable[[Given], Found], design: Given) -> Found | str:
+    """Returns `function(design)` or, if the design cannot be analysed, a sentence that says why."""
+    try:
+        with failing_if_degenerate():
+            return function(design)
+    except EvaluationError as error:
+        return f"It failed: {error}."
+
+
 def plots(
     designs: Sequence[PlottedAircraft | str], settings: AircraftSettings, *, to_scale: bool
 ) -> list[Plot]:
@@ -76,20 +89,15 @@ def plots(
     span = f"distance along the wing and winglet ({'m' if to_scale else 'lengths'})"
 
     def plot(title: str, x: str, y: str, curve: Callable[[PlottedAircraft], Curve], more: str = "") -> Plot:
-        curves = [design if isinstance(design, str) else curve(design) for design in designs]
+        curves = [design if isinstance(design, str) else or_reason(curve, design) for design in designs]
         sink = curve is PlottedAircraft.speed_polar
         return Plot(title=title, x_label=x, y_label=y, note=note + more, curves=curves, downwards=sink)
 
+    own_area = " Each design's coefficients are on its own reference area."
     found = [
         plot("Span loading", span, "cl c / mean chord", PlottedAircraft.span_loading),
         plot("Section lift", span, "cl", PlottedAircraft.section_lift),
-        plot(
-            "Drag polar",
-            "CD",
-            "CL",
-            PlottedAircraft.drag_polar,
-            " Each design's are on its own reference area.",
-        ),
+        plot("Drag polar", "CD", "CL", PlottedAircraft.drag_polar, own_area),
     ]
     if first.mach > TRANSONIC:
         more = " Lift coefficient and Reynolds number are held at the design point's."

@@ -7,7 +7,7 @@ from typing import Any
 from aerogen.errors import InputError, unknown
 from aerogen.evaluators.aircraft.flight import flight_at
 from aerogen.evaluators.evaluator import number_within
-from aerogen.evaluators.named_points import check_weights, listed_points
+from aerogen.evaluators.named_points import check_weights, listed_points, with_shared
 
 # Each setting's least and greatest value, and the hint for a value outside them.
 LIMITS = {
@@ -48,13 +48,12 @@ class FlightPoint:
 def points_from(table: Mapping[str, Any], *, powered: bool) -> tuple[FlightPoint, ...]:
     """Values at the table's top level apply to every point, or make the only one."""
     shared = _checked({name: table[name] for name in LIMITS if name in table}, "The aircraft evaluator")
-    if table.get("boundary_layer") == "inviscid" and table.keys() & {*TARGETS, "points"}:
-        shared.setdefault("reynolds", INVISCID_REYNOLDS)
     points = []
     for name, own in listed_points(table, example='{ name = "short", range_km = 900 }').items():
         where = f"Point {name!r}" if "points" in table else "The aircraft evaluator"
-        replaced = {key for pair in (SPEEDS, TARGETS) if own.keys() & set(pair) for key in pair}
-        given = {key: value for key, value in shared.items() if key not in replaced} | _checked(own, where)
+        given = with_shared(_checked(own, where), shared, alternatives=(SPEEDS, TARGETS))
+        if table.get("boundary_layer") == "inviscid" and given.keys() & TARGETS:
+            given.setdefault("reynolds", INVISCID_REYNOLDS)
         points.append(_point(name, given, where, powered))
     if len({point.is_mission for point in points}) > 1:
         raise InputError("Either every point is a mission, or every point has cl or alpha_deg.")

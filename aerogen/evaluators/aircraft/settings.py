@@ -136,12 +136,13 @@ def settings_from(
         usual_thickness=float(np.interp(mach, [0.55, 0.78, 0.85], [0.15, 0.115, 0.10])),
         usual_fineness=USUAL_FINENESS[column],
         usual_fin_volume=USUAL_FIN_VOLUME[column],
+        usual_engines=2 if powered else 0,
     )
     defaults: dict[str, Any] = {name: values[column] for name, values in BY_ENGINE_TYPE.items()}
     defaults |= BARE if not conditions[0].is_mission else TAILLESS if tailless else {}
-    defaults |= {"own_divergence": "korn_factor" not in given} | (
-        {"section_moment": None} if real_sections else {}
-    )
+    defaults["own_divergence"] = "korn_factor" not in given
+    if real_sections:
+        defaults["section_moment"] = None
     settings = AircraftSettings(points=conditions, configuration=configuration, **defaults | given)
     if settings.has_mission and not settings.burns_fuel and any(p.altitude is None for p in conditions):
         raise InputError('altitude = "best" is the one that needs least fuel, so it needs a fuel engine.')

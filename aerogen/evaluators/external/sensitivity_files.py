@@ -50,7 +50,7 @@ def read_sensitivities(path: Path) -> tuple[Array, Array | None]:
     return gradient, nodes if positions else None
 
 
-def read_pressures(path: Path) -> tuple[Array, Array]:
+def read_node_pressures(path: Path) -> tuple[Array, Array]:
     """Returns (n, 3) points and (n,) pressure coefficients, from a table with a header."""
     rows = read_table(path)
     header = next((row for row in rows.values() if _columns(path, row, _POSITION)), [])

@@ -46,6 +46,7 @@ class Configuration:
     usual_thickness: float = 0.12
     usual_fineness: float = 1.9
     usual_fin_volume: float = 0.075
+    usual_engines: int = 2
 
     def fit(self, airframe: Airframe, *, top_view_only: bool = False) -> Airframe:
         """Returns the airframe with these changes. Fitting twice changes nothing more."""
@@ -68,7 +69,8 @@ class Configuration:
             thickness_ratio=self.wing_thickness or self.usual_thickness,
             twist_deg=-(2.0 if self.washout_deg is None else self.washout_deg) * _span_shares(airframe.wing),
         )
-        nacelles = self._new_nacelles(airframe, self.engines or 2, self.engine_mount or "wing")
+        engines = self.usual_engines if self.engines is None else self.engines
+        nacelles = self._new_nacelles(airframe, engines, self.engine_mount or "wing")
         fitted = replace(airframe, wing=wing, nacelles=nacelles, fins=fins)
         return stacked(_with_tail_thickness(fitted, self.tail_thickness or 0.10))
 
@@ -88,7 +90,7 @@ class Configuration:
             return airframe.nacelles
         pairs = [nacelle for nacelle in airframe.nacelles if nacelle.mirrored]
         own_mount = "fuselage" if pairs and side_mount(pairs[0], airframe.fuselage, airframe.wing) else "wing"
-        engines = self.engines or len(airframe.nacelles) + len(pairs) or 2
+        engines = self.engines or len(airframe.nacelles) + len(pairs) or self.usual_engines
         mount = self.engine_mount or own_mount
         if engines // 2 == len(pairs) and (mount == own_mount or not pairs):
             kept = [
@@ -119,7 +121,7 @@ class Configuration:
         )
 
     def _new_nacelles(self, airframe: Airframe, engines: int, mount: str) -> tuple[Body, ...]:
-        if mount == "buried":
+        if mount == "buried" or not engines:
             return ()
         fuselage, fineness = airframe.fuselage, self.nacelle_fineness or self.usual_fineness
         size = fuselage.length if fuselage else airframe.wing.span

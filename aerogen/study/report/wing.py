@@ -12,7 +12,7 @@ from scipy.spatial import KDTree
 
 from aerogen.errors import InputError
 from aerogen.evaluators.evaluator import Curve, Plot
-from aerogen.evaluators.external.sensitivity_files import read_pressures
+from aerogen.evaluators.external.sensitivity_files import read_node_pressures
 from aerogen.plotting import charts
 from aerogen.shapes.aircraft.aircraft import Aircraft
 from aerogen.shapes.aircraft.airframe import Surface
@@ -106,7 +106,7 @@ def _pressure_cuts(trial: Trial) -> list[Curve]:
     """Each vertex takes the pressure of the nearest node, and the wing is cut at `_STATIONS`."""
     shape = trial.shape
     assert isinstance(shape, Aircraft)
-    (nodes, cp), airframe = read_pressures(trial.folder / PRESSURES), shape.airframe
+    (nodes, cp), airframe = read_node_pressures(trial.folder / PRESSURES), shape.airframe
     if shape.own_mesh is None:
         loft = solid(airframe, resolution=48)
         points, faces = loft.vertices, loft.faces
