@@ -18,8 +18,7 @@ if TYPE_CHECKING:
     from aerogen.study.study import Study
     from aerogen.views.explorer.designs import Choice
     from aerogen.views.explorer.explorer import Explorer
-    from aerogen.workflows.conversion import convert
-    from aerogen.workflows.data import prepare, render
+    from aerogen.workflows.data import convert, prepare, render
     from aerogen.workflows.designs import analyse
     from aerogen.workflows.doctor import doctor
     from aerogen.workflows.models import train
@@ -65,8 +64,7 @@ _MODULES = {
     "study.study": ["Study"],
     "views.explorer.designs": ["Choice"],
     "views.explorer.explorer": ["Explorer"],
-    "workflows.conversion": ["convert"],
-    "workflows.data": ["prepare", "render"],
+    "workflows.data": ["convert", "prepare", "render"],
     "workflows.designs": ["analyse"],
     "workflows.doctor": ["doctor"],
     "workflows.models": ["train"],

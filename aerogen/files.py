@@ -1,4 +1,4 @@
-"""Writes files safely: a killed process never leaves half a file, and no output overwrites an earlier one."""
+"""Reads a user's files, and writes outputs so that none is left half written or replaces an earlier one."""
 
 import hashlib
 import os
@@ -7,10 +7,19 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import chain, count
 from pathlib import Path
+from typing import Any
 
 from aerogen.errors import InputError
 
 PathLike = str | os.PathLike[str]
+# Sampling one character leaves no guess at the language, which numbers mislead: valid UTF-8 is always UTF-8.
+_DECODING: dict[str, Any] = {
+    "cp_isolation": ["utf_8", "utf_16", "cp1252", "latin_1"],
+    "steps": 1,
+    "chunk_size": 1,
+    "threshold": 100,
+    "preemptive_behaviour": False,
+}
 
 
 @contextmanager
@@ -44,6 +53,24 @@ def check_ordinary(path: Path) -> None:
             raise InputError(f"{path} is a link to a file that is not there.")
         what = "a folder" if path.is_dir() else "a named pipe, socket or device"
         raise InputError(f"{path} is {what}. Give an ordinary file.")
+
+
+def read_text(path: Path, *, most_bytes: int) -> str:
+    """Reads text in any encoding that editors and spreadsheets save. Every line ends with a line feed."""
+    from charset_normalizer import from_bytes
+
+    try:
+        check_ordinary(path)
+        with path.open("rb") as file:
+            data = file.read(most_bytes + 1)
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
+    if len(data) > most_bytes:
+        raise InputError(f"{path} is larger than {most_bytes >> 20} MiB, the limit for such a file.")
+    text = str(from_bytes(data, **_DECODING).best())
+    if "\0" in text:
+        raise InputError(f"{path} is not text. If it is a workbook, save its sheet as 'CSV UTF-8'.")
+    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def digest(path: Path) -> str:

@@ -8,9 +8,8 @@ from itertools import islice
 from pathlib import Path
 
 from aerogen.errors import InputError
-from aerogen.files import publishing
+from aerogen.files import publishing, read_text
 from aerogen.numbers import cell_readings
-from aerogen.text import read_text
 
 MOST_BYTES = 2**27
 _FORMULA_STARTS = tuple("=+-@\t\r")

@@ -3,8 +3,8 @@ import os
 import pytest
 
 from aerogen.errors import InputError
+from aerogen.files import read_text
 from aerogen.numbers import is_non_finite, parse_number, split_touching
-from aerogen.text import read_text
 
 
 @pytest.mark.parametrize(

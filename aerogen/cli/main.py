@@ -6,8 +6,7 @@ from typing import Annotated
 
 from typer import Exit, Option, Typer
 
-from aerogen.cli import checks, conversion, data, models, polars, studies
-from aerogen.cli import studies as prediction
+from aerogen.cli import checks, models, shapes, studies
 from aerogen.errors import AerogenError, InputError
 
 app = Typer(
@@ -25,10 +24,10 @@ for command in (
     models.decode,
     models.interpolate,
     models.analyse,
-    conversion.convert,
-    polars.polar,
-    data.prepare,
-    data.render,
+    shapes.convert,
+    shapes.polar,
+    shapes.prepare,
+    shapes.render,
     studies.optimise,
     studies.init,
     studies.ask,
@@ -40,7 +39,7 @@ for command in (
     studies.requeue,
     studies.abandon,
     studies.accept,
-    prediction.predict,
+    studies.predict,
     checks.report,
     models.explore,
     checks.validate,

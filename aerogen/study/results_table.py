@@ -15,13 +15,12 @@ from aerogen.evaluators.failure_marks import (
     declared_state,
     is_status_word,
 )
-from aerogen.files import PathLike
+from aerogen.files import PathLike, read_text
 from aerogen.numbers import Numbers
 from aerogen.shapes.kind import Kind, Shape
 from aerogen.study.stored_shapes import SHAPE, read_shape
 from aerogen.study.trial import RECORD
 from aerogen.tables import MOST_BYTES, Rows, delimiter_of, heading, read_table
-from aerogen.text import read_text
 
 _THING = "design|shape|geometry|aerofoil|airfoil|section|aircraft|mesh|model|stl|dat"
 _DESIGN = re.compile(rf"(?=.)({_THING})?_?(file|path)?_?(name|path)?s?")

@@ -23,12 +23,11 @@ from pydantic import (
 from aerogen.default_limits import DefaultLimit
 from aerogen.errors import InputError, unknown
 from aerogen.evaluators.registry import guide_table
-from aerogen.files import publishing
+from aerogen.files import publishing, read_text
 from aerogen.numbers import parse_number
 from aerogen.search.expressions import MOST_EXPRESSIONS, names_in
 from aerogen.search.goals import BASELINE, Goals, Values, expression_texts
 from aerogen.study.layout import MOST_TRIALS
-from aerogen.text import read_text
 
 Count = Annotated[int, Field(ge=1)]
 Name = Annotated[str, Field(min_length=1)]

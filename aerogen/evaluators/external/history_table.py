@@ -21,8 +21,8 @@ from aerogen.evaluators.external.history_header import (
 )
 from aerogen.evaluators.external.job import UnreadableResultsError
 from aerogen.evaluators.failure_marks import UnclearMarkError, declared_failure
+from aerogen.files import read_text
 from aerogen.numbers import Numbers, is_non_finite, parse_number, split_touching
-from aerogen.text import read_text
 
 MOST_BYTES = 256 << 20
 _ROWS_TRIED = 10  # in choosing between the ways to read a header

@@ -9,12 +9,12 @@ from unicodedata import normalize
 import numpy as np
 
 from aerogen.errors import ShapeError
+from aerogen.files import read_text
 from aerogen.numbers import cell_readings, is_non_finite, parse_number, split_touching
 from aerogen.shapes.aerofoil.contour import MOST_POINTS
 from aerogen.shapes.aerofoil.point_tables import Rows, points_in
 from aerogen.shapes.kind import Array
 from aerogen.tables import delimiter_of
-from aerogen.text import read_text
 
 SUFFIXES = (".dat", ".txt", ".csv", ".tsv", ".cor", ".xy", ".af", ".afl", ".sldcrv", ".xyz")
 MOST_BYTES = 2**24

@@ -8,11 +8,10 @@ from typing import Any, TypeVar
 import numpy as np
 
 from aerogen.errors import InputError, unknown
-from aerogen.files import PathLike
+from aerogen.files import PathLike, read_text
 from aerogen.shapes.aerofoil import splines
 from aerogen.shapes.aircraft.airframe import Airframe, Body, Surface
 from aerogen.shapes.aircraft.usual_heights import stacked
-from aerogen.text import read_text
 
 FORMAT, VERSION = "aerogen-airframe", 2
 MOST_BYTES = 10 << 20
