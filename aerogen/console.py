@@ -10,6 +10,8 @@ T = TypeVar("T")
 
 
 class Reporter:
+    """Prints nothing unless it is `shown`."""
+
     def __init__(self, *, shown: bool) -> None:
         self.console = Console(stderr=True, quiet=not shown, markup=False, highlight=False, emoji=False)
 

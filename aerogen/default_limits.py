@@ -1,4 +1,4 @@
-"""The limits that a study keeps unless its user sets others, so that a search cannot exploit what is free."""
+"""A study's default constraints, which stop a search from exploiting what the objectives do not measure."""
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
@@ -23,7 +23,7 @@ class DefaultLimit:
     """
 
     name: str
-    upper: bool  # whether it is the most that is allowed, and not the least
+    upper: bool  # whether it is an upper bound
     rule: Literal["baseline", "looser", "usual"] = "baseline"
     usual: float | None = None
     tolerance: float = 0.0  # in the value's own unit

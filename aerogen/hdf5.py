@@ -39,7 +39,7 @@ _OWN_FILTERS = {
     h5z.FILTER_SCALEOFFSET,
     h5z.FILTER_LZF,
 }
-_MOST_PACKED = 1100  # times: deflate reaches 1032
+_MOST_COMPRESSION = 1100  # deflate's greatest ratio is 1032
 _SLACK_BYTES = 2**24
 
 
@@ -70,7 +70,7 @@ def store(group: h5py.Group, arrays: Mapping[str, Any]) -> None:
 
 
 def shared_in(file: h5py.File) -> dict[str, Any]:
-    """The `Kind.shared` of a model or a data set."""
+    """Reads the arrays that all the shapes of a model or a data set share, such as a surface's faces."""
     return {name: values[()] for name, values in file.get("shared", {}).items()}
 
 
@@ -126,7 +126,7 @@ def fault_of(stored: h5py.Dataset, file_bytes: int) -> str | None:
     if not {layout.get_filter(index)[0] for index in range(layout.get_nfilters())} <= _OWN_FILTERS:
         return "is compressed by a plugin"
     values = max(math.prod(stored.shape or ()), math.prod(stored.chunks or ()))
-    if values * stored.dtype.itemsize > _MOST_PACKED * file_bytes + _SLACK_BYTES:
+    if values * stored.dtype.itemsize > _MOST_COMPRESSION * file_bytes + _SLACK_BYTES:
         return f"is of shape {stored.shape}, far more than the file holds"
     return None
 

@@ -7,16 +7,17 @@ from typing import Annotated
 from typer import Argument, Exit, Option
 
 import aerogen
-from aerogen.cli import options, studies
+from aerogen.cli import options
 from aerogen.cli.printing import show, table
 
 _METHODS = (
-    "A method of `train`, or all. Repeat for more. Default: sa-einfovae, vtae, vae and pca; with --preset "
-    "paper, the first paper's seven."
+    "A training method to compare, or all. Repeat for more. Default: sa-einfovae, vtae, vae and pca or, with "
+    "--preset paper, the seven that Emm and Zhang compare."
 )
 _EXPERIMENTS = (
-    "quick (the default: reconstruction, samples, disentanglement, factors, tsne, likelihood, outliers and "
-    "metric), any of those, two-latents, denoising, hole, paths, or all. Repeat for more."
+    "An experiment to run, or all. Repeat for more. The default, quick, runs reconstruction, samples, "
+    "disentanglement, factors, tsne, likelihood, outliers and metric. The others are two-latents, denoising, "
+    "hole and paths."
 )
 _PRINTED = ("method", "fitness", "seed", "error", "published_error", "density_frechet", "seconds")
 
@@ -26,9 +27,17 @@ def validate(
     output: options.Folder = None,
     methods: Annotated[list[str] | None, Option("--method", help=_METHODS)] = None,
     experiments: Annotated[list[str] | None, Option("--experiment", help=_EXPERIMENTS)] = None,
-    seeds: Annotated[list[int] | None, Option("--seed", help="Repeat for a range. Default: 0.")] = None,
-    fitness: Annotated[list[str] | None, Option(help="paper or held-out. Repeat to compare them.")] = None,
-    outliers: Annotated[str | None, Option(metavar="DATA", help="Other shapes, to tell from these.")] = None,
+    seeds: Annotated[
+        list[int] | None,
+        Option("--seed", help="A seed to train with. Repeat it to see the range over seeds. Default: 0."),
+    ] = None,
+    fitness: Annotated[
+        list[str] | None,
+        Option(help="The fitness of the evolutionary methods: paper or held-out. Repeat to compare them."),
+    ] = None,
+    outliers: Annotated[
+        str | None, Option(metavar="DATA", help="A second data set, to test outlier detection.")
+    ] = None,
     kind: options.KindName = None,
     preset: options.Preset = None,
     latent: options.Latent = None,
@@ -60,17 +69,18 @@ def report(
     """Write the report.html of a study or a validation."""
     from aerogen.validation.storage import MANIFEST
 
-    if not (folder / MANIFEST).exists():
-        return studies.report(folder, json)
-    path = aerogen.report_validation(folder).folder / "report.html"
-    return show({"report": str(path)}, f"Wrote {path}.", as_json=json)
+    if (folder / MANIFEST).exists():
+        path = aerogen.report_validation(folder).folder / "report.html"
+    else:
+        path = aerogen.Study.open(folder).report()
+    show({"report": str(path)}, f"Wrote {path}.", as_json=json)
 
 
 def doctor(
     xfoil: Annotated[str, Option(metavar="PROGRAM", help="XFOIL's name on PATH, or its path.")] = "xfoil",
     json: options.Json = False,
 ) -> None:
-    """Run a known answer through each solver and device, and say how to mend what is missing."""
+    """Check each solver and device against a known answer, and say how to install what is missing."""
     checks = aerogen.doctor(xfoil=xfoil)
     rows = [{"name": check.name, "status": check.status, "detail": check.detail} for check in checks]
     remedies = [f"{check.name}: {check.remedy}" for check in checks if check.remedy]

@@ -12,11 +12,11 @@ from aerogen.space.conditions import conditions_from
 from aerogen.space.limits import check_samples, check_steps
 
 _METHODS = (
-    "sa-einfovae (the default), vtae, einfovae, evae, infovae, infovae-untuned, infovae-fixed, infovae-ramp, "
-    "beta-vae, vae, iwae, beta-tcvae or pca."
+    "The training method: sa-einfovae (the default), vtae, einfovae, evae, infovae, infovae-untuned, "
+    "infovae-fixed, infovae-ramp, beta-vae, vae, iwae, beta-tcvae or pca."
 )
-_WHERE = 'A condition on a measure or, with --study, an output: "thickness=0.27" or "cd<0.01". Repeatable.'
-_TWICE = "Give it twice for A and then B; auto leaves one to be found."
+_WHERE = 'A condition on a measure or, with --study, an output: "thickness=0.27", "cd<0.01". Repeat for more.'
+_TWICE = "Give it once for both ends, or twice for A and then B. 'auto' detects it."
 
 
 def train(
@@ -26,16 +26,22 @@ def train(
     method: Annotated[str | None, Option(help=_METHODS)] = None,
     latent: options.Latent = None,
     epochs: options.Epochs = None,
-    seconds: Annotated[float | None, Option(help="Size the epochs to take this long in all.")] = None,
+    seconds: Annotated[float | None, Option(help="Train for about this many seconds.")] = None,
     preset: options.Preset = None,
     batch: options.Batch = None,
     learning_rate: options.LearningRate = None,
-    fitness: Annotated[str | None, Option(help="What evolution selects on: paper or held-out.")] = None,
+    fitness: Annotated[
+        str | None, Option(help="The fitness of the evolutionary methods: paper or held-out.")
+    ] = None,
     network: options.Network = None,
     reconstruction: options.Reconstruction = None,
-    corruption: Annotated[str | None, Option(help="For images: learn to undo 'hole' or 'noise-25'.")] = None,
+    corruption: Annotated[
+        str | None, Option(help="Train on images to inpaint (hole) or to denoise (such as noise-25).")
+    ] = None,
     transform: options.Transform = None,
-    precision: Annotated[str | None, Option(help="For images: single, or mixed with bfloat16.")] = None,
+    precision: Annotated[
+        str | None, Option(help="The precision for images: single, or mixed (bfloat16).")
+    ] = None,
     device: options.Device = None,
     tensorboard: Annotated[Path | None, Option(help="A folder for TensorBoard's log.")] = None,
     seed: options.Seed = 0,
@@ -90,7 +96,7 @@ def encode(
     model: options.Model,
     files: Annotated[list[Path], Argument(metavar="FILE...", help="The shapes.")],
     output: Annotated[Path | None, Option("-o", "--output", help="A folder for the reconstructions.")] = None,
-    refine: Annotated[bool, Option(help="Improve the encoder's guess by gradient steps.")] = True,
+    refine: Annotated[bool, Option(help="Optimise the encoder's latents for a closer fit.")] = True,
     formats: options.Formats = None,
     length: options.Length = None,
     span: options.Span = None,
@@ -99,7 +105,7 @@ def encode(
     units: options.Units = None,
     json: options.Json = False,
 ) -> None:
-    """Find shapes' latents, and how closely they fit."""
+    """Find the latent variables of shapes, and the error of their reconstructions."""
     from aerogen.workflows import designs
 
     space = aerogen.load(model).configured(length=length, span=span, nose=nose, up=up, units=units)
@@ -116,7 +122,7 @@ def decode(
     span: options.Span = None,
     json: options.Json = False,
 ) -> None:
-    """Turn latents into designs."""
+    """Write the design for each row of a table of latent variables."""
     from aerogen.workflows import designs
 
     folder = output or Path(f"{latents.stem}-designs")
@@ -155,10 +161,10 @@ def _written(rows: list[dict[str, Any]], folder: Path) -> str:
 def interpolate(
     model: options.Model,
     start: Annotated[str, Argument(metavar="A", help="A file, or the name of a training shape.")],
-    end: Annotated[str, Argument(metavar="B", help="The same, for the other end.")],
+    end: Annotated[str, Argument(metavar="B", help="The file or name of the other end.")],
     output: options.Folder = None,
-    steps: Annotated[int, Option(min=2, help="Frames, with both ends.")] = 9,
-    path: Annotated[str, Option(help="geodesic, cubic or linear.")] = "geodesic",
+    steps: Annotated[int, Option(min=2, help="The number of frames, including both ends.")] = 9,
+    path: Annotated[str, Option(help="The path in latent space: geodesic, cubic or linear.")] = "geodesic",
     study: Annotated[Path | None, Option(help="A study file, whose evaluator is run on each frame.")] = None,
     formats: options.Formats = None,
     length: options.Length = None,
@@ -166,7 +172,7 @@ def interpolate(
     nose: Annotated[list[str] | None, Option(help=f"Where the nose points, as for encode. {_TWICE}")] = None,
     up: Annotated[list[str] | None, Option(help=f"Which way is up in a mesh. {_TWICE}")] = None,
     units: options.Units = None,
-    device: Annotated[str, Option(help="cpu, cuda, cuda:N or mps.")] = "cpu",
+    device: Annotated[str, Option(help="The device: cpu, cuda, cuda:N or mps.")] = "cpu",
     json: options.Json = False,
 ) -> None:
     """Morph one design into another, through designs like the ones that the model learned from."""
@@ -208,7 +214,7 @@ def _summary(result: dict[str, Any], folder: Path) -> str:
 
 def explore(
     source: Annotated[Path, Argument(metavar="MODEL.h5|DIR", help="A design space, or a study's folder.")],
-    port: Annotated[int | None, Option(help="On 127.0.0.1. Default: any that is free.")] = None,
+    port: Annotated[int | None, Option(help="The port on 127.0.0.1. Default: any that is free.")] = None,
     browser: Annotated[bool, Option(help="Whether to open the page, or only print its address.")] = True,
     length: options.Length = None,
     span: options.Span = None,

@@ -8,7 +8,10 @@ from typer import Argument, Option
 Model = Annotated[Path, Argument(metavar="MODEL.h5", help="A trained design space.")]
 Data = Annotated[
     str,
-    Argument(help="A folder; an HDF5, IDX, NPY or NPZ file; or aerofoils, aircraft, mnist, fashion-mnist."),
+    Argument(
+        help="A folder of shapes, an HDF5, IDX, NPY or NPZ file, or a built-in set: aerofoils, aircraft, "
+        "mnist or fashion-mnist."
+    ),
 ]
 StudyFile = Annotated[Path, Argument(metavar="STUDY.toml", help="The study file.")]
 StudyFolder = Annotated[Path, Argument(metavar="DIR", help="The study's folder.")]
@@ -19,14 +22,19 @@ Folder = Annotated[
 File = Annotated[
     Path | None, Option("-o", "--output", help="The .h5 file to write. Default: named after the input.")
 ]
-KindName = Annotated[str | None, Option("--kind", help="The kind of shape. Default: from the files.")]
-Seed = Annotated[int, Option(min=0, help="Seed of the random numbers.")]
-Json = Annotated[bool, Option("--json", help="Print one JSON document.")]
+KindName = Annotated[
+    str | None,
+    Option(
+        "--kind", help="The kind of shape: aerofoil, aircraft, surface or image. Default: from the files."
+    ),
+]
+Seed = Annotated[int, Option(min=0, help="The seed of the random numbers.")]
+Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
 Formats = Annotated[
     list[str] | None,
     Option(
         "--format",
-        help="A format for each shape, such as dat, dxf, png, stl, step, json, avl or vspscript. Repeatable.",
+        help="A format to write, such as dat, dxf, png, stl, step, json, avl or vspscript. Repeat for more.",
     ),
 ]
 Length = Annotated[float | None, Option(help="An aircraft's overall length in metres, which sets its size.")]
@@ -39,18 +47,28 @@ Nose = Annotated[
     Option(help="Where the nose points: +x to -z in a mesh; up, down, left or right in a picture."),
 ]
 Up = Annotated[str | None, Option(help="Which way is up in a mesh: +x to -z.")]
-Device = Annotated[str | None, Option(help="cuda, cuda:N, mps or cpu. Default: the first present.")]
-Preset = Annotated[str | None, Option(help="'paper': the published settings.")]
+Device = Annotated[
+    str | None,
+    Option(help="The device to train on: cuda, cuda:N, mps or cpu. Default: the first that is present."),
+]
+Preset = Annotated[str | None, Option(help="'paper' trains with the settings of the method's paper.")]
 Latent = Annotated[
     int | None,
-    Option(help="Latents. Default: 24 for aircraft, 12 for aerofoils, 10 for images, up to 16 for surfaces."),
+    Option(
+        help="The number of latent variables. Default: 24 for aircraft, 12 for aerofoils, 10 for images, "
+        "and up to 16 for surfaces."
+    ),
 ]
-Epochs = Annotated[int | None, Option(help="Passes over the data.")]
-Batch = Annotated[int | None, Option(help="Shapes to a step.")]
-LearningRate = Annotated[float | None, Option(help="Adam's greatest rate.")]
-Network = Annotated[str | None, Option(help="For images: dense, conv-dense or conv.")]
-Reconstruction = Annotated[str | None, Option(help="For images: gaussian, cross-entropy or squared.")]
-Transform = Annotated[str | None, Option(help="For vtae: affine, decomposed or exponential.")]
+Epochs = Annotated[int | None, Option(help="The number of passes over the data.")]
+Batch = Annotated[int | None, Option(help="The batch size.")]
+LearningRate = Annotated[float | None, Option(help="The peak learning rate.")]
+Network = Annotated[str | None, Option(help="The network for images: dense, conv-dense or conv.")]
+Reconstruction = Annotated[
+    str | None, Option(help="The reconstruction loss for images: gaussian, cross-entropy or squared.")
+]
+Transform = Annotated[
+    str | None, Option(help="The vtae method's transform: affine, decomposed or exponential.")
+]
 
 
 def stem(name: str) -> str:

@@ -17,24 +17,28 @@ _Number = float | None
 def polar(
     file: Annotated[Path, Argument(metavar="FILE", help="The aerofoil's coordinates.")],
     reynolds: Annotated[_Number, Option(help="The Reynolds number on the chord, such as 1e6.")] = None,
-    reynolds_sqrt_cl: Annotated[_Number, Option(help="In its place: that at CL 1, in level flight.")] = None,
-    solver: Annotated[str, Option(help="neuralfoil or xfoil.")] = "neuralfoil",
+    reynolds_sqrt_cl: Annotated[
+        _Number, Option(help="Hold Re x sqrt(CL) at this value, in place of --reynolds.")
+    ] = None,
+    solver: Annotated[str, Option(help="The solver: neuralfoil or xfoil.")] = "neuralfoil",
     output: Annotated[
         Path | None,
         Option(
             "-o", "--output", help="The .csv file, with a .png beside it. Default: named after the input."
         ),
     ] = None,
-    mach: Annotated[_Number, Option(help="Default: 0.")] = None,
-    ncrit: Annotated[_Number, Option(help="Amplification at free transition. Default: 9.")] = None,
-    trip_top: Annotated[_Number, Option(help="Forced transition, as a share of the chord.")] = None,
-    trip_bottom: Annotated[_Number, Option(help="The same, on the lower surface.")] = None,
+    mach: Annotated[_Number, Option(help="The Mach number. Default: 0.")] = None,
+    ncrit: Annotated[_Number, Option(help="The e^N method's critical amplification. Default: 9.")] = None,
+    trip_top: Annotated[_Number, Option(help="Force transition on the upper surface at this x/c.")] = None,
+    trip_bottom: Annotated[_Number, Option(help="Force transition on the lower surface at this x/c.")] = None,
     flap_deg: Annotated[_Number, Option(help="The flap's angle, positive downwards.")] = None,
-    flap_hinge: Annotated[_Number, Option(help="Its x over the chord. Default: 0.75.")] = None,
-    flap_hinge_height: Annotated[_Number, Option(help="As a share of the thickness. Default: 0.5.")] = None,
+    flap_hinge: Annotated[_Number, Option(help="The x/c of the flap's hinge. Default: 0.75.")] = None,
+    flap_hinge_height: Annotated[
+        _Number, Option(help="The hinge's height, as a share of the thickness. Default: 0.5.")
+    ] = None,
     first_deg: Annotated[_Number, Option(help="The first angle of attack. Default: below zero lift.")] = None,
-    last_deg: Annotated[_Number, Option(help="The last. Default: beyond the stall.")] = None,
-    step_deg: Annotated[float, Option(help="The step between them.")] = 0.5,
+    last_deg: Annotated[_Number, Option(help="The last angle of attack. Default: beyond the stall.")] = None,
+    step_deg: Annotated[float, Option(help="The step in angle of attack.")] = 0.5,
     json: options.Json = False,
 ) -> None:
     """Sweep an aerofoil's angle of attack, and write its polar as a table and a plot."""
@@ -69,9 +73,11 @@ def convert(
     nose: options.Nose = None,
     up: options.Up = None,
     half: Annotated[
-        bool, Option("--half", help="The starboard half, closed on its plane of symmetry.")
+        bool, Option("--half", help="Write the starboard half, closed on the symmetry plane.")
     ] = False,
-    binary: Annotated[bool, Option("--binary", help="A binary STL, which has no named patches.")] = False,
+    binary: Annotated[
+        bool, Option("--binary", help="Write a binary STL, which has no named patches.")
+    ] = False,
     resolution: Annotated[
         int | None, Option(help="An STL's panels on each side of a section, from 8 to 256. Default: 19.")
     ] = None,
@@ -108,11 +114,13 @@ def prepare(
 
 
 def render(
-    meshes: Annotated[str, Argument(help="A folder of meshes, ShapeNet's, or the built-in set 'aircraft'.")],
+    meshes: Annotated[
+        str, Argument(help="A folder of meshes or of ShapeNet, or the built-in set 'aircraft'.")
+    ],
     output: options.File = None,
-    size: Annotated[int | None, Option(help="Pixels along each side. Default: 100.")] = None,
+    size: Annotated[int | None, Option(help="The side of each image, in pixels. Default: 100.")] = None,
     views: Annotated[
-        str, Option(help="all, axes or isometric; or names with commas, as in top,port,top-front-port.")
+        str, Option(help="The views: all, axes, isometric, or a list such as top,port,top-front-port.")
     ] = "all",
     count: Annotated[
         int | None, Option("-n", "--count", help="How many of the built-in aircraft. Default: 300.")

@@ -19,16 +19,19 @@ if TYPE_CHECKING:
     from aerogen.surrogates.prediction import Estimate
     from aerogen.workflows.studies import PredictedFiles
 
-Seed = Annotated[int | None, Option(min=0, help="In place of the study file's seed.")]
+Seed = Annotated[int | None, Option(min=0, help="Use this seed in place of the study file's.")]
 SameSolver = Annotated[
     bool,
-    Option("--same-solver", help="Go on although your solver's command or files changed: no result will."),
+    Option("--same-solver", help="Resume after an edit to your solver that changes none of its results."),
 ]
 Number = Annotated[int, Argument(help="The trial's number.")]
 Numbers = Annotated[list[int] | None, Argument(metavar="[TRIAL]...", help="The trials' numbers.")]
+Trials = Annotated[list[int], Argument(metavar="TRIAL...", help="The trials' numbers.")]
 Age = Annotated[
     float | None,
-    Option("--older-than", metavar="HOURS", min=0, help="Every trial that has waited this long."),
+    Option(
+        "--older-than", metavar="HOURS", min=0, help="Select every trial that has been pending this long."
+    ),
 ]
 SHOWN = 10  # causes of failure, and pending trials of one state
 
@@ -37,7 +40,9 @@ def optimise(
     study_file: options.StudyFile,
     output: options.Folder = None,
     seed: Seed = None,
-    workers: Annotated[int | None, Option(min=1, help="In place of the study file's workers.")] = None,
+    workers: Annotated[
+        int | None, Option(min=1, help="How many trials to evaluate at once. Default: the study file's.")
+    ] = None,
     scheduler: Annotated[
         str | None,
         Option(metavar="ADDRESS", help="Evaluate on a Dask cluster: its address or scheduler file."),
@@ -69,7 +74,7 @@ def init(
     same_solver: SameSolver = False,
     json: options.Json = False,
 ) -> None:
-    """Make a study's folder and evaluate nothing, for ask and tell."""
+    """Set up a study's folder without evaluating anything, ready for ask and tell."""
     study = aerogen.init(study_file, output or study_file.stem, seed=seed, same_solver=same_solver)
     _show_status(study, as_json=json)
 
@@ -100,7 +105,7 @@ def tell(
     pressure: Annotated[
         Path | None, Option(metavar="FILE", help="Its surface pressures, for a study with a target.")
     ] = None,
-    failed: Annotated[str | None, Option(metavar="REASON", help="Record a failure instead.")] = None,
+    failed: Annotated[str | None, Option(metavar="REASON", help="Record that the trial failed.")] = None,
     json: options.Json = False,
 ) -> None:
     """Record a trial's results."""
@@ -125,32 +130,26 @@ def requeue(
     folder: options.StudyFolder,
     trials: Numbers = None,
     age: Age = None,
-    force: Annotated[bool, Option("--force", help="Withdraw a result too.")] = False,
+    force: Annotated[
+        bool, Option("--force", help="Also requeue a finished trial, and withdraw its result.")
+    ] = False,
     json: options.Json = False,
 ) -> None:
-    """Have stale or failed trials handed out again."""
-    _show_trials(
-        aerogen.Study.open(folder).requeue(*trials or (), older_than_hours=age, force=force),
-        "Queued",
-        as_json=json,
-    )
+    """Put failed or stale pending trials back in the queue, to be evaluated again."""
+    queued = aerogen.Study.open(folder).requeue(*trials or (), older_than_hours=age, force=force)
+    _show_trials(queued, "Queued", as_json=json)
 
 
 def abandon(
     folder: options.StudyFolder, trials: Numbers = None, age: Age = None, json: options.Json = False
 ) -> None:
-    """Fail stale trials. A result that comes later is still taken."""
-    _show_trials(
-        aerogen.Study.open(folder).abandon(*trials or (), older_than_hours=age), "Abandoned", as_json=json
-    )
+    """Mark stale pending trials as failed. A result that arrives later is still recorded."""
+    abandoned = aerogen.Study.open(folder).abandon(*trials or (), older_than_hours=age)
+    _show_trials(abandoned, "Abandoned", as_json=json)
 
 
-def accept(
-    folder: options.StudyFolder,
-    trials: Annotated[list[int], Argument(metavar="TRIAL...", help="The trials' numbers.")],
-    json: options.Json = False,
-) -> None:
-    """Vouch for results that were failed as doubtful, such as a drag of exactly zero."""
+def accept(folder: options.StudyFolder, trials: Trials, json: options.Json = False) -> None:
+    """Accept results that were rejected as implausible, such as a drag of exactly zero."""
     _show_trials(aerogen.Study.open(folder).accept(*trials), "Accepted", as_json=json)
 
 
@@ -159,17 +158,13 @@ def queue(
     files: Annotated[list[Path], Argument(metavar="FILE...", help="Designs of your own.")],
     json: options.Json = False,
 ) -> None:
-    """Have designs of your own evaluated next."""
+    """Queue designs of your own to be evaluated next."""
     study = aerogen.Study.open(folder)
     _show_trials([study.queue(file) for file in files], "In the study as", as_json=json)
 
 
-def repeat(
-    folder: options.StudyFolder,
-    trials: Annotated[list[int], Argument(metavar="TRIAL...", help="The trials' numbers.")],
-    json: options.Json = False,
-) -> None:
-    """Have trials' designs evaluated again, to measure a solver's noise or average it out."""
+def repeat(folder: options.StudyFolder, trials: Trials, json: options.Json = False) -> None:
+    """Queue the designs of some trials again, to measure a solver's noise or average it out."""
     study = aerogen.Study.open(folder)
     _show_trials([study.repeat(trial) for trial in list(map(study.trial, trials))], "Queued", as_json=json)
 
@@ -178,10 +173,10 @@ def import_results(
     folder: options.StudyFolder,
     results: Annotated[Path, Argument(metavar="TABLE.csv", help="Design files and their outputs.")],
     repeats: Annotated[
-        bool, Option("--repeats", help="Take other numbers for one design as further runs of a noisy solver.")
+        bool, Option("--repeats", help="Treat different results for one design as repeats of a noisy solver.")
     ] = False,
     same_solver: Annotated[
-        bool, Option("--same-solver", help="Take another study's results although its solver differs.")
+        bool, Option("--same-solver", help="Import another study's results even if its solver differs.")
     ] = False,
     json: options.Json = False,
 ) -> None:
@@ -194,12 +189,6 @@ def import_results(
 def status(folder: options.StudyFolder, json: options.Json = False) -> None:
     """Show a study's progress and its best designs."""
     _show_status(aerogen.Study.open(folder), as_json=json)
-
-
-def report(folder: options.StudyFolder, json: options.Json = False) -> None:
-    """Write a study's report.html."""
-    path = aerogen.Study.open(folder).report()
-    show({"report": str(path)}, f"Wrote {path}.", as_json=json)
 
 
 def _evaluation(words: list[str], needed: list[str]) -> "Evaluation":
@@ -229,19 +218,14 @@ def _show_ending(trial: "Trial", *, as_json: bool) -> None:
         "feasible": trial.feasible,
         "reason": trial.reason,
     }
-    show(
-        document,
-        f"Trial {trial.number} {f'failed: {trial.reason}' if trial.reason else done}."
-        + "".join(f" {s}" for s in trial.unused),
-        as_json=as_json,
-    )
+    ending = f"failed: {trial.reason}" if trial.reason else done
+    show(document, " ".join([f"Trial {trial.number} {ending}.", *trial.unused]), as_json=as_json)
 
 
 def _show_trials(trials: list["Trial"], what: str, *, as_json: bool) -> None:
     rows = [{"trial": trial.number, "design": str(trial.design)} for trial in trials]
-    show(
-        rows, f"{what}: {', '.join(f'trial {trial.number}' for trial in trials) or 'none'}.", as_json=as_json
-    )
+    names = ", ".join(f"trial {trial.number}" for trial in trials)
+    show(rows, f"{what}: {names or 'none'}.", as_json=as_json)
 
 
 def _waiting(trials: list[dict[str, Any]]) -> Iterator[str]:
@@ -261,9 +245,8 @@ def _show_status(study: "Study", *, as_json: bool, report: Path | None = None) -
     spent = f"{state['trials'] - state['imported']} of {state['budget']} trials"
     spent += f", and {state['imported']} imported" * bool(state["imported"])
     counts = spent + ": {done} done ({feasible} feasible), {failed} failed, {pending} pending."
-    shown = [("baseline", state["baseline"])] * bool(state["baseline"]) + [
-        ("best", row) for row in state["best"]
-    ]
+    shown = [("baseline", state["baseline"])] if state["baseline"] else []
+    shown += [("best", row) for row in state["best"]]
     lines = [
         counts.format(**state),
         table(
@@ -288,7 +271,8 @@ def predict(
         Path, Argument(metavar="DIR|TABLE", help="A study's folder, or a table of design files and outputs.")
     ],
     files: Annotated[
-        list[Path] | None, Argument(metavar="[FILE]...", help="The shapes. With none, just the errors.")
+        list[Path] | None,
+        Argument(metavar="[FILE]...", help="The shapes. With none, only the cross-validation is shown."),
     ] = None,
     only: Annotated[
         list[str] | None, Option(metavar="NAME", help="An output to predict. Repeat for more. Default: all.")

@@ -55,9 +55,9 @@ class Evaluation:
         return cls(values, **{name: part for name, part in parts.items() if part is not None})
 
     def as_dictionary(self) -> dict[str, Any]:
-        """In the form of results.json."""
-        parts = {"errors": self.errors or None, "gradients": self.gradients or None, "nodes": self.nodes}
-        parts["pressure"] = self.pressure
+        """Returns it in the form of results.json."""
+        parts = {"errors": self.errors or None, "gradients": self.gradients or None}
+        parts |= {"nodes": self.nodes, "pressure": self.pressure}
         return {**self.values, **{name: part for name, part in parts.items() if part is not None}}
 
 
@@ -198,7 +198,7 @@ class Evaluator(ABC):
         return ()
 
     def warnings(self, outputs: Mapping[str, float]) -> list[str]:
-        """Sentences, whose subject is "it", on what is wrong with a design that has these outputs."""
+        """Returns sentences, with "it" as their subject, on the faults of a design that has these outputs."""
         return []
 
     def with_outputs(self, names: Collection[str]) -> Self:
@@ -238,10 +238,10 @@ class Evaluator(ABC):
 
 @runtime_checkable
 class Fast(Protocol):
-    """An evaluator that, as a guide, can be called on the thousands of shapes that a search considers."""
+    """An evaluator that is fast enough, as a low-fidelity guide, for every shape that a search considers."""
 
     def batch(self, shapes: Sequence["Shape"]) -> list[dict[str, float] | EvaluationError]:
         """Each shape's outputs, or the reason why it has none."""
 
     def doubt(self, outputs: Mapping[str, float]) -> float:
-        """Positive, and at most about 1, for outputs that it does not vouch for."""
+        """Returns how unreliable these outputs are: up to about 1, and zero or less if they are trusted."""

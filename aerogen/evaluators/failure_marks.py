@@ -1,6 +1,7 @@
-"""Recognising that a solver or a table says that a run failed, as with `converged = false`.
+"""Recognises the status flags by which a solver says that a run failed, such as `converged = false`.
 
-This is the one rule for results.json, a Python function's return value, `tell` and the rows of a table.
+A mark is one such key with its value. The same rules serve results.json, a Python function's return value,
+`tell` and the rows of a table.
 """
 
 import re
@@ -51,9 +52,8 @@ _KEYS: list[tuple[str, Question, bool]] = [
     ),
 ]
 _ADJOINT = re.compile(r"adjoint|gradient|sensitivit|(?<![a-z])adj(?![a-z])", re.IGNORECASE)
-_PRELIMINARY = re.compile(
-    r"restart|(?<![a-z])init|warm|previous|checks", re.IGNORECASE
-)  # and not the run itself
+# A key that is about a step before the run, and not the run itself.
+_PRELIMINARY = re.compile(r"restart|(?<![a-z])init|warm|previous|checks", re.IGNORECASE)
 # TRUE and FALSE as spreadsheets write them in the languages of Europe, and yes and no.
 _TRUE = (
     "true t yes y wahr vrai verdadero verdadeiro vero waar sant sand sann tosi prawda pravda igaz dogru "
@@ -229,9 +229,8 @@ def _verdict(value: Any, question: Question, sure: bool) -> Verdict | None:
 
 
 def _verdict_of_number(number: float, question: Question) -> Verdict | None:
-    if question in ("error", "symptom", "remark") or (
-        isinstance(number, float) and isnan(number) and question != "success"
-    ):
+    is_nan = isinstance(number, float) and isnan(number)
+    if question in ("error", "symptom", "remark") or (is_nan and question != "success"):
         return None
     if question in ("failure", "exit code") and number % 1:  # a quantity, such as a failure index
         return None
@@ -268,9 +267,9 @@ def _verdict_of_text(text: str, question: Question) -> Verdict | None:
         )
     if question == "symptom":
         return "failed" if re.match(rf"{_WHO}(?:{_FAILED}|detected|exceeded|reached)\b", words) else None
-    if (question == "error" and _LOG_FILE.fullmatch(text)) or (
-        question == "status" and _FLOW.fullmatch(words)
-    ):
+    if question == "error" and _LOG_FILE.fullmatch(text):
+        return None
+    if question == "status" and _FLOW.fullmatch(words):
         return None
     if _NOTHING.fullmatch(words) and "?" not in text:
         return "unclear" if question == "success" else None

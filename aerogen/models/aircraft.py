@@ -1,4 +1,4 @@
-"""A network for signed-distance images of half a symmetric shape: it draws a template, and bends it.
+"""A network for signed-distance images of half a symmetric shape: it decodes a template and a warp.
 
 A dense decoder can only fade one wing into another. A warp moves the wing, so that shapes between the
 training shapes stay whole.
@@ -16,10 +16,10 @@ from aerogen.models.network import Network, perceptron
 
 _POOL = 4  # the encoder sees averages of this many cells squared; distances keep the edge's place
 _STRIDE = 2  # a training step scores one cell, drawn at random, in this many squared
-_STEEPNESS = 14.0
-_BENDING = 10.0
-_WARP_GAIN = 0.2
-# Of a path, for a shift of the whole image by half its size. A template's whole range is 1.
+_STEEPNESS = 14.0  # of the sigmoid that turns a distance into an edge
+_BENDING = 10.0  # the weight of the warp's bending energy in the loss
+_WARP_GAIN = 0.2  # how far a unit of the network's output moves a control point
+# The length of a path that shifts the whole image by half its size. Changing the whole template by 1 is 1.
 _WARP_LENGTH = 8.0
 
 

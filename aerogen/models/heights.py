@@ -23,7 +23,7 @@ _SPREAD = 3.0  # tolerances to one unit of a network's input or output
 _ROUNDING = 0.5  # tolerances, within which the error is squared
 _WEIGHT = 0.5  # of a tolerance on 1 % of the skin, against the top view's error
 _ABSENT = 0.02  # the share of its weight that a slot keeps when its part is absent
-_LENGTH = 0.1  # of a path that moves the whole skin by a tolerance. A template's whole range is 1
+_LENGTH = 0.1  # of a path that moves the whole skin by a tolerance, in the top view's metric
 _LINEAR_WEIGHT = 0.5  # makes a tolerance on the whole skin count as a cell does along the whole outline
 _POOL = 8  # heights are regressed on averages of this many cells squared
 _RIDGE = 1e-3  # of the features' total variance
@@ -60,15 +60,15 @@ class HeightRows(nn.Module):
         self.learned.copy_((self.weight > 0) & known.any())
 
     def known(self, shapes: Tensor) -> Tensor:
-        """(b, 1)."""
+        """(b, 1) whether each shape's heights are known."""
         return self._vectors(shapes)[:, PLACES["known"]] > 0.5
 
     def of(self, shapes: Tensor) -> Tensor:
-        """(b, h)."""
+        """(b, h) each shape's heights, in tolerances from the mean."""
         return (self._vectors(shapes) - self.mean) / self.tolerance * self.learned
 
     def under(self, fields: Tensor, heights: Tensor) -> Tensor:
-        """Whole arrays."""
+        """Returns whole arrays, with the rows of `heights` below the top views' `fields`."""
         vectors = self.mean + heights * self.tolerance * self.learned
         rows = functional.pad(vectors, (0, self.shape[0] * self.shape[1] - COUNT))
         return torch.cat([fields, rows.unflatten(1, self.shape)], dim=1)

@@ -21,7 +21,7 @@ from aerogen.models.network import (
 class PixelError(nn.Module):
     """`cross-entropy`, `squared`, or `gaussian`: squared error over twice the data's variance.
 
-    Plain squared error is so small beside KL that latents die before alpha has risen, and never come back.
+    Plain squared error is so small beside the KL term that the posterior collapses before alpha has risen.
     """
 
     scale: Tensor

@@ -1,4 +1,4 @@
-"""What the training loop and a design space need from a network. b is the batch, and l the latents."""
+"""The base class of the networks, and layers that they share. b is the batch, and l the latents."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
@@ -84,7 +84,7 @@ class AutocastSequential(nn.Sequential):
 
 @torch.no_grad()
 def scale_initial_weights(module: nn.Module) -> None:
-    """Widen PyTorch's first weights, under which a signal fades through SiLU layers and latents die early."""
+    """Scales up PyTorch's initial weights, under which activations vanish through SiLU layers."""
     for layer in module.modules():
         if isinstance(layer, nn.Linear | nn.Conv2d | nn.ConvTranspose2d):
             layer.weight *= 2.2

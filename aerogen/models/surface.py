@@ -97,9 +97,8 @@ def _quadratics(latents: Array, targets: Array, sizes: Array) -> Array:
     for (scaling, left, values, right), ridge in product(factored, _RIDGES):
         gains, along = values / (values**2 + ridge * values[0] ** 2), left.T @ targets
         misses = free @ targets - left * gains * values @ along
-        errors = np.square(misses / (leverages - (left**2 @ (gains * values))[:, None]).clip(1e-12)).mean(
-            axis=0
-        )
+        left_out = misses / (leverages - (left**2 @ (gains * values))[:, None]).clip(1e-12)
+        errors = np.square(left_out).mean(axis=0)
         better, least = errors < least, np.minimum(errors, least)
         weights = scaling[:, None] * right.T * gains @ along[:, better]
         best[1:, 1:, better] = weights.reshape(latent, latent, better.sum())

@@ -6,6 +6,7 @@ The HTML page sets the labels, so matplotlib never parses a user's text.
 import base64
 import io
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
+from aerogen.files import publishing
 from aerogen.plotting.formatting import counted, exact
 from aerogen.shapes.kind import Array
 
@@ -24,7 +26,7 @@ DASHED = (0, (4, 3))
 MOST_VECTOR_POINTS = 600  # more are stored as pixels, which keeps the page small
 _DIGIT_INCHES = 0.085
 _FARTHEST = 1e300  # some solvers give the largest float as a penalty, and a scale that long overflows
-_LEAP = 8  # times as far from the best value as the next better one
+_JUMP = 8  # a value this many times as far from the best as the next better one is a penalty value
 
 Range = tuple[float, float]
 
@@ -80,8 +82,8 @@ def worst_usual(costs: Array) -> float:
     """Returns the greatest cost before any jump in the worse half, as a solver's penalty value makes."""
     costs = np.sort(costs)
     behind, rows = costs - costs[0], np.arange(max(len(costs) // 2, 4), len(costs))
-    leaps = rows[(behind[rows] / _LEAP > behind[rows - 1]) & (behind[rows - 1] > 0)]
-    return costs[leaps[0] - 1 if len(leaps) else -1]
+    jumps = rows[(behind[rows] / _JUMP > behind[rows - 1]) & (behind[rows - 1] > 0)]
+    return costs[jumps[0] - 1 if len(jumps) else -1]
 
 
 def on_scale(axes: Axes, x: Array, y: Array) -> tuple[Array, Array]:
@@ -107,7 +109,13 @@ def off_scale(count: int) -> str:
 
 
 def image(axes: Axes) -> str:
+    """Returns the plot as an SVG data URL."""
     figure, file = axes.figure, io.BytesIO()
     assert isinstance(figure, Figure)
     figure.savefig(file, format="svg", dpi=200, metadata=dict.fromkeys(("Date", "Creator", "Format", "Type")))
     return f"data:image/svg+xml;base64,{base64.b64encode(file.getvalue()).decode()}"
+
+
+def save_figure(figure: Figure, path: Path, *, dpi: int) -> None:
+    with publishing(path) as draft:
+        figure.savefig(draft, dpi=dpi)

@@ -23,7 +23,7 @@ class Anchor:
     changes: Parametrisation | None = None  # of the shape, if its kind has one. It then replaces the residual
 
     def changed(self, decoded: Sequence[Shape], reconstruction: Shape) -> list[Shape]:
-        """The shape, with each decoded shape's change from its reconstruction. Invalid ones stay."""
+        """Applies to the shape each decoded shape's change from `reconstruction`. An invalid one is kept."""
         changes = self.changes
         assert changes is not None
         start, shapes = amounts_of(changes, reconstruction), []
@@ -39,7 +39,7 @@ class Anchor:
 
 
 def amounts_of(changes: Parametrisation, decoded: Shape) -> Array:
-    """A decoded shape has no size of its own. If it is not valid, every amount is NaN."""
+    """Reads the parameters of a decoded shape, which has no size. All are NaN if it is not valid."""
     try:
         return changes.amounts(decoded, to_scale=False)
     except ShapeError:

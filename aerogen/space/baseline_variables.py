@@ -32,7 +32,7 @@ _PLACING_STEPS = 4
 
 @dataclass(frozen=True)
 class LearnedChanges:
-    """What a study keeps of how the model's shapes vary about its baseline."""
+    """How the model's shapes vary about a study's baseline. The study stores it."""
 
     basis: Array  # (d, p) each variable's change to the parameters
     covariance: Array  # (d, d) of the variables
@@ -41,7 +41,7 @@ class LearnedChanges:
 
     @classmethod
     def about(cls, space: DesignSpace, anchor: Anchor, changes: Parametrisation) -> "LearnedChanges":
-        """From read(decode(z)) - read(decode(z0)) at many z, so that no one misread shape makes a jump."""
+        """Fits the parameters of many decoded shapes near the baseline, which averages out misreadings."""
         axes = DesignVariables(space, anchor, [], modes=np.zeros(0), widens=False).axes(anchor.latent)
         draws = np.random.default_rng(0).standard_normal((_SAMPLES, space.latent))
         offsets = _SPREAD * draws @ axes.T / np.sqrt(space.latent)
@@ -105,7 +105,7 @@ class BaselineVariables(DesignVariables):
 
     def axes(self, point: Array) -> Array:
         axes = self._root.copy()
-        axes[self.latent :, : self.latent] = 0  # the later ones stay shut until the search opens them
+        axes[self.latent :, : self.latent] = 0  # the later variables are fixed until the search frees them
         return axes * np.sqrt(self.latent)
 
     def parts(self, point: Array) -> dict[str, list[float]]:

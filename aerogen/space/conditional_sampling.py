@@ -9,7 +9,6 @@ conditions.
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations, compress
-from itertools import count as rounds
 
 import numpy as np
 from scipy.interpolate import RBFInterpolator
@@ -144,14 +143,13 @@ class ConditionalSampler:
     def _search(self, goal: _Goal, count: int) -> list[Sample]:
         kept: list[Sample] = []
         found, moving, tries, idle = self._points[:0], self._points[:0], np.zeros(0), 0
-        for round_ in rounds():
-            if len(found) == count or idle == _PATIENCE:
-                break
+        rounds = 0
+        while len(found) < count and idle < _PATIENCE:
             model, before, least = self._interpolant(goal), len(found), goal.misses(self._values).min()
             # Until the interpolant has found its way, small rounds waste fewer measurements.
             most = _MOST_MOVED if self._quick else min(_FEWEST_MOVED + len(found), _MOST_MOVED)
             wanted = int(np.clip(count - len(found), _FEWEST_MOVED, most)) - len(moving)
-            is_hard = round_ > _CORRECTIONS and len(found) < _FEWEST_MOVED * round_ / 4
+            is_hard = rounds > _CORRECTIONS and len(found) < _FEWEST_MOVED * rounds / 4
             fresh = self._promising(model, goal, wanted, np.vstack([found, moving]), blending=is_hard)
             moving = np.vstack([self._projected(model, goal, moving), fresh])
             tries = np.r_[tries, np.zeros(len(fresh))] + 1
@@ -163,6 +161,7 @@ class ConditionalSampler:
             going = (misses > 0) & np.isfinite(misses) & (tries <= _CORRECTIONS)
             moving, tries = moving[going], tries[going]
             idle = 0 if len(found) > before or goal.misses(self._values).min() < 0.8 * least else idle + 1
+            rounds += 1
         return kept
 
     def _promising(self, model: Model, goal: _Goal, count: int, others: Array, *, blending: bool) -> Array:

@@ -38,10 +38,8 @@ class Cubic:
         """(b, n, l) points at `SHARES`, and whether each path converged."""
         nodes = np.linspace(0, 1, _SEGMENTS + 1)
         spans = np.linalg.norm(ends - starts, axis=1)[:, None, None]
-        lines, bows = (
-            geometry.tensor(straight_lines(starts, ends, nodes)),
-            geometry.tensor(spans * _bows(nodes)),
-        )
+        lines = geometry.tensor(straight_lines(starts, ends, nodes))
+        bows = geometry.tensor(spans * _bows(nodes))
 
         def loss(unknowns: Tensor, which: Tensor) -> Tensor:
             return self._loss(lines[which] + bows[which] @ unknowns.unflatten(1, (2, -1)), geometry)
@@ -52,7 +50,7 @@ class Cubic:
             geometry.network.device,
             tolerance=_TOLERANCE,
             evaluations=_EVALUATIONS,
-            reach=0.3,
+            longest_step=0.3,
         )
         bends = spans * _bows(SHARES) @ unknowns.reshape(len(starts), 2, -1)
         return straight_lines(starts, ends) + bends, converged

@@ -71,13 +71,8 @@ class DesignSpace:
         """Returns (n, l) latents. With `refine`, the encoder's output is optimised for a closer fit."""
         return encode_arrays(self.network, self._arrays(sources), refine=refine)
 
-    def decode(
-        self, latents: ArrayLike, *, anchor: Anchor | None = None, added: Array | None = None
-    ) -> list[Shape]:
-        """The shapes at (n, l) latents. With an anchor, its own latent gives its shape exactly.
-
-        `added` (n, ...) goes on top of their arrays, and takes them out of the space.
-        """
+    def decode(self, latents: ArrayLike, *, anchor: Anchor | None = None) -> list[Shape]:
+        """Returns the shapes at (n, l) latents. With an anchor, its own latent gives its shape exactly."""
         if anchor is not None and anchor.changes is not None:
             # A batch rounds differently, which would take the anchor's own shape past limits at its values.
             [own], is_own = self.decode(anchor.latent), (self._points(latents) == anchor.latent).all(axis=1)
@@ -88,8 +83,6 @@ class DesignSpace:
         arrays = self.decode_arrays(latents)
         if anchor is not None:
             arrays = anchor.added_to(arrays, self.decode_arrays(anchor.latent))
-        if added is not None:
-            arrays = arrays + added
         return Shapes(self._shape(array, None if anchor is None else anchor.residual) for array in arrays)
 
     def reconstructions(self, shapes: Sequence[Shape], latents: ArrayLike) -> list[Shape]:
@@ -121,6 +114,7 @@ class DesignSpace:
         return self.decoder(anchor=anchor).gradient(points[0], gradient, nodes)
 
     def anchored(self, source: Source) -> Anchor:
+        """Returns the anchor with which `decode` gives this shape exactly at its own latent."""
         shape = self.read(source)
         latent = self.encode([array := np.asarray(shape)])[0]
         changes = self.kind.parametrisation(shape) if measures_of(shape) else None
@@ -283,9 +277,5 @@ def load(path: PathLike, *, device: str = "cpu") -> DesignSpace:
     parts = model_file.read(Path(path))
     with memory_advice(place := choose_device(device), "It has no room for the model."):
         network = parts["network"].to(place)
-    kind = (
-        kind_named(parts.pop("kind"))
-        .with_shared(parts.pop("shared"))
-        .for_arrays(tuple(network.settings["shape"]))
-    )
-    return DesignSpace(kind, **parts)
+    kind = kind_named(parts.pop("kind")).with_shared(parts.pop("shared"))
+    return DesignSpace(kind.for_arrays(tuple(network.settings["shape"])), **parts)

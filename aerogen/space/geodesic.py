@@ -22,18 +22,18 @@ NUDGE = 0.01  # of a latent, in central differences: in single precision a small
 SHARES = np.linspace(0, 1, 129)  # at which a finished path is held
 _MOST_PATHS, _MOST_COORDINATES = 64, 2**14
 _GPU_ROOM = 8  # times as many of each: a GPU's time goes in launching kernels, not in their size
-
-# cuDNN otherwise convolves to three digits (TF32), which is too few for finite differences.
-in_full_precision = torch.backends.cudnn.flags(enabled=True, allow_tf32=False)
 _SEGMENTS = 24
 _WAVES = 12
 _PROBES = 2  # of the density in each segment, so that a path cannot stride over a gap in the data
 _PENALTY = 30.0
 _MARGIN = 0.7  # height above the density's floor at which the penalty starts: it turns a path only gradually
-_SUMMIT = 6.0  # height past which density attracts no more, or a few duplicates would draw every path
+_MOST_HEIGHT = 6.0  # past which density attracts no more, or a few duplicates would draw every path
 _DAMPING = 0.1  # of the mean metric, so that a latent which changes nothing is not stepped without limit
 _TOLERANCE = 1e-3
 _EVALUATIONS = 400
+
+# cuDNN otherwise convolves to three digits (TF32), which is too few for finite differences.
+in_full_precision = torch.backends.cudnn.flags(enabled=True, allow_tf32=False)
 
 
 class LatentMetric:
@@ -117,10 +117,8 @@ class Geodesics:
         def energy(unknowns: Tensor, which: Tensor) -> Tensor:
             points = paths[which] + waves @ (unknowns.unflatten(1, (_WAVES, -1)) @ scaling[which])
             steps = self.geometry.coordinates(points[:, : len(nodes)]).diff(dim=1).square().sum(dim=2)
-            penalties = (
-                self.density_penalty(points[:, len(nodes) :]).unflatten(1, (_SEGMENTS, _PROBES)).mean(dim=2)
-            )
-            return (penalties * steps).sum(dim=1)
+            penalties = self.density_penalty(points[:, len(nodes) :]).unflatten(1, (_SEGMENTS, _PROBES))
+            return (penalties.mean(dim=2) * steps).sum(dim=1)
 
         unknowns, converged = minimise(
             energy,
@@ -128,7 +126,7 @@ class Geodesics:
             self.geometry.network.device,
             tolerance=_TOLERANCE,
             evaluations=_EVALUATIONS,
-            reach=0.3,
+            longest_step=0.3,
         )
         return guesses + unknowns.reshape(guesses.shape) @ scales, converged
 
@@ -143,10 +141,10 @@ class Geodesics:
         # The square turns linear, so that a deep void does not swamp the length.
         penalty = 1 + _PENALTY * shortfall.square() / (_MARGIN + shortfall)
         attraction = self.geometry.network.attraction
-        return penalty * torch.exp(-attraction * height.clamp(0, _SUMMIT)) if attraction else penalty
+        return penalty * torch.exp(-attraction * height.clamp(0, _MOST_HEIGHT)) if attraction else penalty
 
     def _scale(self, points: Array) -> Array:
-        """(l, l) from unknowns to latents, such that a unit step in any direction is as long as the path."""
+        """(l, l) the preconditioner, under which a unit step in any direction is as long as the path."""
         metric = np.mean(
             [self.geometry.metric(point) for point in points[_SEGMENTS // 4 :: _SEGMENTS // 2]], 0
         )

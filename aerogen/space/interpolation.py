@@ -59,13 +59,13 @@ class MorphPath:
         )
 
     def _evened(self, shares: Array) -> tuple[Array, Array, Array]:
-        even = shares
+        """Moves the frames along the path until each differs from the last by the same amount."""
         best = latest = self._frames(shares)
         for _ in range(_PASSES):
             if _unevenness(best[2]) <= _EVENNESS:
                 break
             travelled = np.r_[0, np.cumsum(latest[2] + 1e-6 * latest[2].mean())]
-            latest = self._frames(np.interp(even, travelled / travelled[-1], latest[0]))
+            latest = self._frames(np.interp(shares, travelled / travelled[-1], latest[0]))
             best = min(best, latest, key=lambda frames: _unevenness(frames[2]))
         return best
 

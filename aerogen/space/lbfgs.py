@@ -27,37 +27,40 @@ _MOST_LOST = 1.1  # the prior would drag a shape that is far from the data away 
 
 
 def minimise(
-    cost: Cost, start: Array, device: torch.device, *, tolerance: float, evaluations: int, reach: float
+    cost: Cost, start: Array, device: torch.device, *, tolerance: float, evaluations: int, longest_step: float
 ) -> tuple[Array, Array]:
     """The best unknowns found, and whether each converged.
 
     A problem has converged once its cost stops falling by `tolerance` of itself. No step is longer than
-    `reach`, and the first assumes that the Hessian is the identity.
+    `longest_step`, and the first assumes that the Hessian is the identity.
     """
     unknowns = start.astype(float)
     count = len(unknowns)
     active = np.arange(count)
     costs, gradients = _evaluate(cost, unknowns, active, device)
-    moves, turns = np.zeros((2, count, _MEMORY, unknowns.shape[1]))
-    caution = np.ones(count)
+    # The latest steps, and the change in the gradient over each: s and y in the literature.
+    steps, changes = np.zeros((2, count, _MEMORY, unknowns.shape[1]))
+    step_scale = np.ones(count)
     past = [costs.copy()]
     while len(active) and len(past) < evaluations:
-        move = -_inverse_hessian_times(gradients[active], moves[active], turns[active])
-        move *= (caution[active] / np.maximum(1, np.linalg.norm(move, axis=1) / reach))[:, None]
-        tried, slopes = _evaluate(cost, unknowns[active] + move, active, device)
-        better = tried <= costs[active] + _SUFFICIENT * np.vecdot(move, gradients[active])
+        step = -_inverse_hessian_times(gradients[active], steps[active], changes[active])
+        step *= (step_scale[active] / np.maximum(1, np.linalg.norm(step, axis=1) / longest_step))[:, None]
+        tried, slopes = _evaluate(cost, unknowns[active] + step, active, device)
+        better = tried <= costs[active] + _SUFFICIENT * np.vecdot(step, gradients[active])
 
         # A step that is refused has still measured the curvature.
-        turn = slopes - gradients[active]
-        convex = np.vecdot(move, turn) > 1e-6 * np.vecdot(move, move) + 1e-20
-        for memory, newest in ((moves, move), (turns, turn)):
+        change = slopes - gradients[active]
+        convex = np.vecdot(step, change) > 1e-6 * np.vecdot(step, step) + 1e-20
+        for memory, newest in ((steps, step), (changes, change)):
             memory[active[convex]] = np.concatenate(
                 [memory[active[convex], 1:], newest[convex, None]], axis=1
             )
         moved = active[better]
-        unknowns[moved] += move[better]
+        unknowns[moved] += step[better]
         costs[moved], gradients[moved] = tried[better], slopes[better]
-        caution[active] = np.where(better, np.where(convex, 1, 2 * caution[active]), caution[active] / 3)
+        step_scale[active] = np.where(
+            better, np.where(convex, 1, 2 * step_scale[active]), step_scale[active] / 3
+        )
 
         past.append(costs.copy())
         if len(past) > _PATIENCE:
@@ -74,17 +77,17 @@ def _evaluate(cost: Cost, unknowns: Array, which: Array, device: torch.device) -
     return costs.detach().cpu().numpy().astype(float), gradients.cpu().numpy().astype(float)
 
 
-def _inverse_hessian_times(gradients: Array, moves: Array, turns: Array) -> Array:
+def _inverse_hessian_times(gradients: Array, steps: Array, changes: Array) -> Array:
     """The compact form of Byrd, Nocedal and Schnabel, for (b, memory, p) pairs. Unused pairs are zero."""
-    products = moves @ turns.mT
+    products = steps @ changes.mT
     curvatures = products.diagonal(axis1=1, axis2=2)
     inverse = np.linalg.inv(np.triu(products) + np.eye(_MEMORY) * (curvatures == 0)[:, None])
-    newest = np.vecdot(turns[:, -1], turns[:, -1])
+    newest = np.vecdot(changes[:, -1], changes[:, -1])
     scale = np.divide(curvatures[:, -1], newest, out=np.ones_like(newest), where=newest > 0)[:, None, None]
     column = gradients[..., None]
-    weights = inverse @ (moves @ column)
-    rest = scale * (column - turns.mT @ weights)
-    return (rest + moves.mT @ (inverse.mT @ (curvatures[..., None] * weights - turns @ rest)))[..., 0]
+    weights = inverse @ (steps @ column)
+    rest = scale * (column - changes.mT @ weights)
+    return (rest + steps.mT @ (inverse.mT @ (curvatures[..., None] * weights - changes @ rest)))[..., 0]
 
 
 def refined(network: Network, shapes: Tensor, guesses: Tensor) -> Tensor:
@@ -105,7 +108,7 @@ def refined(network: Network, shapes: Tensor, guesses: Tensor) -> Tensor:
             network.device,
             tolerance=1e-3,
             evaluations=_EVALUATIONS,
-            reach=1.0,
+            longest_step=1.0,
         )
     found = guesses.new_tensor(latents)
     before, after = (network.fitting_error(each, shapes, _STAGES[-1]) for each in (guesses, found))

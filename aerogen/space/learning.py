@@ -54,7 +54,7 @@ def learn(
         corruption = corruption_named(options.corruption) if options.corruption else None
         held_out = shapes.held_out(rng)
         learned = shapes.take(np.flatnonzero(~held_out))
-        _refuse_no_variety(learned.arrays)
+        _require_different_shapes(learned.arrays)
     run = asdict(options) | asdict(recipe.schedule) | {"latent": recipe.latent}
     identity = run | {"data": shapes.digest() if checkpoint or group.size > 1 else None}
     group.require_same(identity)
@@ -134,10 +134,10 @@ def _deleting_on_failure(checkpoint: Path | None) -> Iterator[None]:
 
 def _diagnosis(network: Network, subset: Tensor, log: list[Epoch], group: ProcessGroup) -> str | None:
     with group.failing_together():
-        return Diagnostics.of(network, subset).checked(int(sum(row["steps"] for row in log)))
+        return Diagnostics.of(network, subset).warning(int(sum(row["steps"] for row in log)))
 
 
-def _refuse_no_variety(arrays: Array) -> None:
+def _require_different_shapes(arrays: Array) -> None:
     if not any((block != as_floats(arrays[:1])).any() for block in _blocks(arrays)):
         raise InputError(f"Training needs at least 2 different shapes, not {min(len(arrays), 1)}.")
 

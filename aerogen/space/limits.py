@@ -1,7 +1,4 @@
-"""Limits on the number of samples and frames in one call.
-
-Checking them loads no library, so a refusal is quick.
-"""
+"""Limits on the number of samples and frames, which the command line checks before it loads torch."""
 
 from numbers import Integral
 

@@ -109,7 +109,7 @@ def write(
 
 
 def read(path: Path) -> dict[str, Any]:
-    """What `write` was given, with the network on the CPU, and the kind as its name and what it shares."""
+    """Returns the arguments of `write`. The network is on the CPU, and `kind` is only a name."""
     with hdf5.reading(path, *hdf5.MODEL) as file:
         if (name := file.attrs["network"]) not in _NETWORKS:
             raise InputError(f"{path} holds a {name!r} network, from a newer aerogen. Upgrade to open it.")

@@ -11,12 +11,11 @@ from aerogen.shapes.kind import Array, Shape
 from aerogen.space.anchor import Anchor
 from aerogen.space.design_space import DesignSpace
 
-_OWN_CLUSTER = 0.6  # of the covariance that shapes a trust region; none, and 0.85, both did worse
-_DIFFERENCE = 0.01  # in deviations of the data: well above the rounding of single precision
-OUTSIDE = 0.03  # a change with less of its length outside the space is one that the latents already make
+_OWN_CLUSTER = 0.6  # the share of a point's own cluster in the covariance that shapes a trust region
+_NUDGE = 0.01  # of finite differences, in deviations of the data: well above single precision's rounding
+_OUTSIDE = 0.03  # a change with less of its length outside the space is one that the latents already make
 _BATCH = 256
 _STEPS = 4
-_NUDGE = 0.01  # in deviations of the data
 _MISS = 0.03  # of the smallest mode: a miss this large costs as much as a move of one deviation
 
 
@@ -42,8 +41,9 @@ class DesignVariables:
         self._derive, self._most = derive, most or {}
         self.space, self.anchor, self.names = space, anchor, list(names)
         self.modes, self.widens = modes, widens
-        self.quick = self.smooth = space.kind.quick
-        self.local = False
+        self.quick = space.kind.quick  # whether thousands of shapes can be measured in one proposal
+        self.smooth = space.kind.quick  # whether the measures can be differentiated by finite differences
+        self.local = False  # whether the variables are small changes to the baseline
         self._covariance = space.density.covariance
         self.latent = len(self._covariance)
         self.scale = np.r_[np.sqrt(np.diag(self._covariance)), np.ones(len(modes))]
@@ -56,7 +56,7 @@ class DesignVariables:
         return np.pad(latents, ((0, 0), (0, len(self.modes))))
 
     def samples(self, count: int, rng: np.random.Generator) -> Array:
-        """(count, d) points like the data. Quick kinds draw the data themselves, which designers refined."""
+        """Draws (count, d) points like the data. A quick kind draws real shapes, which are well designed."""
         drawn = self.space.density.sample(count, rng)
         if self.quick:
             real = rng.permutation(self.space.latents)[:count]
@@ -125,7 +125,7 @@ class DesignVariables:
 
     def gradients(self, point: Array, by_geometry: Array) -> Array:
         """(k, d) gradients by the variables, from those (k, ...) by the geometry of the shape at `point`."""
-        steps, kind = _DIFFERENCE * np.diag(self.scale), self.space.kind
+        steps, kind = _NUDGE * np.diag(self.scale), self.space.kind
         found = np.empty((len(by_geometry), len(point)))
         for column, step in enumerate(steps):
             after, before = map(kind.geometry, self.shapes(np.array([point + step, point - step])))
@@ -184,7 +184,7 @@ def modes_beyond(space: DesignSpace) -> Array:
     # Where the data hardly vary, the latents hardly reach.
     expressed = axes[: min(space.latent, np.count_nonzero(spreads > size / 4))]
     _, outside, mixes = np.linalg.svd((changes - changes @ expressed.T @ expressed).T, full_matrices=False)
-    directions = mixes[outside > OUTSIDE * size] @ changes / size
+    directions = mixes[outside > _OUTSIDE * size] @ changes / size
 
     missed = np.zeros_like(centred) if space.arrays is None else space.arrays - decoded
     along = missed.reshape(len(decoded), -1) @ directions.T

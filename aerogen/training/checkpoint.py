@@ -17,7 +17,7 @@ VERSION = 1
 @dataclass(frozen=True)
 class Checkpoint:
     path: Path
-    run: dict[str, Any]  # the settings and data that a run must share with it to go on from it
+    run: dict[str, Any]  # the settings and the data's digest, which must match for a run to resume
 
     def write(self, state: dict[str, Tensor], log: list[dict[str, float]]) -> None:
         with hdf5.writing(self.path, "checkpoint", VERSION) as file:

@@ -41,7 +41,7 @@ def _own_device(name: str | None, present: list[str], group: ProcessGroup) -> to
 
 
 def gains_by_mixed_precision(device: torch.device) -> bool:
-    """True where we have measured a gain. On a GPU, the casts might cost a small step more than they save."""
+    """Whether bfloat16 is known to be faster here. On a GPU, the casts may cost more than they save."""
     known = hasattr(torch.cpu, "get_capabilities")  # which older releases of PyTorch lack
     return device.type == "cpu" and known and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
 
@@ -61,11 +61,9 @@ def memory_advice(device: torch.device, remedy: str) -> Iterator[None]:
     """Turns running out of memory into an error that gives `remedy`, a sentence."""
     try:
         yield
-    except MemoryError as error:
-        raise AerogenError(f"This machine ran out of memory. {remedy}") from error
-    except RuntimeError as error:
-        if not (isinstance(error, torch.OutOfMemoryError) or _NO_MEMORY.search(str(error))):
+    except (MemoryError, RuntimeError) as error:
+        if not (isinstance(error, MemoryError | torch.OutOfMemoryError) or _NO_MEMORY.search(str(error))):
             raise
-        if device.type == "cpu" or "CPUAllocator" in str(error):
+        if isinstance(error, MemoryError) or device.type == "cpu" or "CPUAllocator" in str(error):
             raise AerogenError(f"This machine ran out of memory. {remedy}") from error
         raise AerogenError(f"{device} ran out of memory. {remedy} Or free it, or use the cpu.") from error

@@ -1,4 +1,4 @@
-"""Telling a training run that worked from one that diverged or collapsed."""
+"""Detects a training run that diverged, or whose posterior collapsed."""
 
 import math
 from collections.abc import Iterable
@@ -11,9 +11,9 @@ from aerogen.errors import AerogenError
 from aerogen.models.network import Network
 
 _SHAPES, _AT_ONCE = 512, 16
-_ACTIVE_VARIANCE = 0.01  # the least variance of an active latent's means (Burda et al. 2016)
+ACTIVE_VARIANCE = 0.01  # the least variance of an active latent's means (Burda et al. 2016)
 _COLLAPSED, _DIVERGED = 0.99, 2.0  # of `Diagnostics.relative_error`
-_FEWEST_STEPS = 200  # steps: a shorter run that has learned nothing may only have been too short
+_FEWEST_STEPS = 200  # a shorter run that has learned nothing may only have been too short
 
 
 class TrainingFailed(AerogenError):
@@ -35,17 +35,17 @@ class Diagnostics:
     @classmethod
     @torch.no_grad()
     def of(cls, network: Network, shapes: Tensor) -> "Diagnostics":
-        """On some of the training shapes, so that a model of few shapes is not blamed for unseen ones."""
+        """Measures the fit to training shapes, since a sound model of few shapes may generalise poorly."""
         shapes = shapes[:: -(-len(shapes) // _SHAPES)]
         means, centre, error, spread = [], shapes.mean(dim=0), 0.0, 0.0
         for some in shapes.split(_AT_ONCE):
             means.append(network.encode(some.to(network.device))[0])
             error += float((network.decode(means[-1]).cpu() - some).square().sum())
             spread += float((centre - some).square().sum())
-        active = int((torch.cat(means).var(dim=0, correction=0) > _ACTIVE_VARIANCE).sum())
+        active = int((torch.cat(means).var(dim=0, correction=0) > ACTIVE_VARIANCE).sum())
         return cls(error / max(spread, 1e-30), active, network.latent)
 
-    def checked(self, steps: int) -> str | None:
+    def warning(self, steps: int) -> str | None:
         """A warning for the user, or None. Raises `TrainingFailed` if the model is not worth keeping."""
         if not math.isfinite(self.relative_error) or (
             self.relative_error > _DIVERGED and steps >= _FEWEST_STEPS

@@ -21,7 +21,7 @@ class StoppedTogether(AerogenError):
 
 @dataclass(frozen=True)
 class ProcessGroup:
-    """Rank 0 leads: it alone writes files and prints, and its timings and random draws hold for all."""
+    """The ranks of one run. Only rank 0 writes files and prints, and all use its timings and random draws."""
 
     rank: int = 0
     size: int = 1
@@ -29,7 +29,7 @@ class ProcessGroup:
 
     @classmethod
     def joined(cls) -> "ProcessGroup":
-        """The processes that torchrun started, or else this one alone."""
+        """Joins the processes that torchrun started. Without torchrun, the group is this process alone."""
         if int(os.environ.get("WORLD_SIZE", 1)) == 1 or "TORCHELASTIC_RUN_ID" not in os.environ:
             return SINGLE_PROCESS
         if not distributed.is_initialized():

@@ -1,6 +1,6 @@
 """The outer loop of SA-eInfoVAE (Emm and Zhang): one generation of the loss's hyperparameters.
 
-Equation numbers are the paper's. docs/methods.md lists where we depart from it. g is the genes.
+Equation numbers are the paper's, and docs/methods.md lists the departures from it. g is the number of genes.
 """
 
 from collections.abc import Callable, Sequence

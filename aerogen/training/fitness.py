@@ -23,7 +23,7 @@ def paper_fitness(method: Method, terms: Mapping[str, float]) -> Fitness:
 
 
 def trial_fitness(method: Method, parent: Individual, trial: Callable[[Array], float]) -> Fitness:
-    """A plane through the scores of short trials: one at the parent, and one with each gene moved.
+    """Fits a linear model to the scores of short trial runs: one at the parent, and one for each gene.
 
     A trial for each of twenty candidates would cost more than the training itself.
     """
@@ -38,7 +38,7 @@ def trial_fitness(method: Method, parent: Individual, trial: Callable[[Array], f
 
 @torch.no_grad()
 def held_out_score(network: Network, shapes: Tensor, noise: Tensor) -> float:
-    """The logarithms of reconstruction error and of sample error, added. Neither holds a weight of the loss.
+    """Adds the logarithms of the reconstruction error and the sample error, which no loss weight scales.
 
     Sample error is the squared distance from each sample to the nearest shape, and back. Samples are `noise`
     in the Gaussian of the encoded shapes, because a design space samples where its data are, not the prior.

@@ -1,4 +1,4 @@
-"""The one training loop: epochs of gradient steps, between which the loss's weights may evolve."""
+"""The training loop: epochs of gradient steps, between which the loss's weights may evolve."""
 
 import math
 import time
@@ -65,7 +65,7 @@ def fit(
 
 
 class _Run:
-    """A training run. All that changes from epoch to epoch is in its stepper and its log."""
+    """A training run. Its whole state is in its stepper and its log."""
 
     def __init__(
         self,
@@ -74,15 +74,17 @@ class _Run:
         method: Method,
         schedule: Schedule,
         seed: int,
-        trials: bool,
+        held_out_fitness: bool,
         corruption: Corruption | None,
         group: ProcessGroup,
     ) -> None:
         self.method, self.schedule, self.seed, self.group = method, schedule, seed, group
         rng = np.random.default_rng(seed)
         self.first = first_individual(method.genes, rng)
-        count = min(_VALIDATION_BATCHES * max(schedule.batch, 64), len(arrays) // 5)
-        validation, kept = np.split(rng.permutation(len(arrays)), [count * bool(trials and method.evolution)])
+        count = 0
+        if held_out_fitness and method.evolution:
+            count = min(_VALIDATION_BATCHES * max(schedule.batch, 64), len(arrays) // 5)
+        validation, kept = np.split(rng.permutation(len(arrays)), [count])
         self.validation = unpacked(torch.as_tensor(arrays[np.sort(validation)])).to(network.device)
         data = BatchBuffer(arrays, np.sort(kept), network.device)
         loss = Loss(tuple(method.weights(*self.first.values)), len(data), method.draws, corruption)
@@ -129,12 +131,12 @@ class _Run:
             affordable = _FIRST_SHARE * self.schedule.seconds / self.stepper.first_step_seconds
             return int(np.clip(affordable, 1, min(one_pass, 20)))
         spent = sum(row["seconds"] for row in log)
-        pace = sum(row["steps"] for row in log[-3:]) / sum(row["seconds"] for row in log[-3:])
-        return max(1, round(pace * (self.schedule.seconds - spent) / (self.schedule.epochs - len(log))))
+        speed = sum(row["steps"] for row in log[-3:]) / sum(row["seconds"] for row in log[-3:])
+        return max(1, round(speed * (self.schedule.seconds - spent) / (self.schedule.epochs - len(log))))
 
     def _individual(self, log: list[Epoch], rng: np.random.Generator) -> Individual:
+        """Returns this epoch's genes, which are ramped, fixed, or the fittest of a new generation."""
         method, last = self.method, log[-1]
-        # The genes for this epoch: ramped, fixed, or the fittest of a new generation.
         if method.ramp:
             values = self.first.values.copy()
             values[0] = np.interp(
@@ -151,17 +153,15 @@ class _Run:
         spacing = -(-_GENERATION_STEPS // int(last["steps"]))
         if len(log) % spacing:
             return parent
-        trial = self._trial(
-            round(_TRIAL_SHARE * spacing * last["steps"]), len(log) / self.schedule.epochs, rng
-        )
+        steps = round(_TRIAL_SHARE * spacing * last["steps"])
+        trial = self._trial(steps, len(log) / self.schedule.epochs, rng)
         return method.evolution.generation(method.genes, parent, trial_fitness(method, parent, trial), rng)
 
     def _trial(self, steps: int, done: float, rng: np.random.Generator) -> Callable[[Array], float]:
         """Every trial sees the same batches and noise, so that only its weights set it apart."""
         seed = int(rng.integers(2**63))
-        noise = torch.tensor(rng.standard_normal((len(self.validation),) * 2, dtype=np.float32)).to(
-            self.validation
-        )
+        draws = rng.standard_normal((len(self.validation),) * 2, dtype=np.float32)
+        noise = torch.tensor(draws).to(self.validation)
 
         def score(values: Array) -> float:
             with self.stepper.trial():

@@ -21,7 +21,7 @@ def sample_with_kl(mean: Tensor, log_variance: Tensor, noise: Tensor) -> tuple[T
 
 
 class _Reparameterisation(torch.autograd.Function):
-    """The gradient is written out, because a small step's time goes on the number of its operations."""
+    """The gradient is written by hand, because a small network's step is bound by its count of operations."""
 
     @staticmethod
     def forward(context: Any, mean: Tensor, log_variance: Tensor, noise: Tensor) -> Any:
@@ -74,7 +74,7 @@ def _block_weights(count: int, dtype: torch.dtype, device: torch.device) -> Tens
 
 
 def gaussian_log_density(latents: Tensor, mean: Tensor | float, log_variance: Tensor) -> Tensor:
-    """Of each latent on its own."""
+    """Returns the log density of each latent separately, with no sum over them."""
     return -0.5 * (
         (latents - mean).square() * torch.exp(-log_variance) + log_variance + math.log(2 * math.pi)
     )
@@ -126,7 +126,7 @@ class Loss:
         if "total_correlation" in self.terms:
             found["total_correlation"] = total_correlation(latents, mean, log_variance, self.population)
         if "importance" in self.terms:
-            # What the tighter bound takes off the other two, so that they are logged as for any method.
+            # The term is IWAE's bound less the ELBO, so that the other terms are logged as for any method.
             by_draw = (x.unflatten(0, (self.draws, -1)) for x in (errors, latents, mean, log_variance))
             bound = importance_weighted_loss(*by_draw)
             found["importance"] = bound - error - kl

@@ -1,4 +1,4 @@
-"""Where a training run's log goes while it runs: the terminal, a callback and TensorBoard."""
+"""Sends a training run's log to the terminal, a callback and TensorBoard, epoch by epoch."""
 
 import math
 import time

@@ -5,8 +5,8 @@ from torch import Tensor, nn
 
 from aerogen.models.network import Network
 
-CLEARING_STEPS = 200
-_FAINT = 1e-22  # its root is far below Adam's epsilon, and it takes over 200 steps to decay to 1e-35
+CLEARING_STEPS = 200  # between calls of `clear_tiny_moments`
+_TINY = 1e-22  # its root is far below Adam's epsilon, and it takes over 200 steps to decay to 1e-35
 _SMALL = 2**15  # values in a parameter
 _ALIGNMENT = 16  # values, which is 64 bytes
 
@@ -56,14 +56,14 @@ class Optimiser:
                 state |= {f"{name}.{part}": view for name, view in views.items()}
         return state
 
-    def clear_faint_moments(self) -> None:
+    def clear_tiny_moments(self) -> None:
         """Keeps the moments from decaying into denormal numbers, if it is called every `CLEARING_STEPS`.
 
         Many CPUs handle those far more slowly, and `torch.set_flush_denormal` acts on one thread only.
         """
         for state in self.adamw.state.values():
             for moment in (state["exp_avg"], state["exp_avg_sq"]):
-                moment.copy_(nn.functional.hardshrink(moment, _FAINT))
+                moment.copy_(nn.functional.hardshrink(moment, _TINY))
 
     def _flattened(self) -> nn.Parameter:
         flat = nn.Parameter(torch.zeros(sum(self._lengths())))

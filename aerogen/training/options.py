@@ -1,4 +1,4 @@
-"""What a user can choose about training, checked before any time is spent."""
+"""The options of training, which are checked before it starts."""
 
 import math
 from collections.abc import Collection
@@ -51,7 +51,7 @@ class TrainingOptions:
         method = METHODS[chosen.method]
         if chosen.transform and not method.posed:
             posed = " or ".join(name for name, each in METHODS.items() if each.posed)
-            raise InputError(f"transform is an option of the {posed} method: {method.name} warps nothing.")
+            raise InputError(f"transform is an option of the {posed} method: {method.name} has no pose.")
         if method.posed and chosen.latent == 1:
             raise InputError(f"{method.name} needs at least 2 latents, one for appearance and one for pose.")
         return chosen

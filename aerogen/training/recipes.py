@@ -1,4 +1,4 @@
-"""How each kind of shape is learned where the user has not said: its networks and its schedule.
+"""The default networks and training schedule for each kind of shape.
 
 `Kind.recipe` names one of the functions here. Each takes the shape of the whole collection's array and the
 user's options, and returns a `Recipe`.
@@ -51,7 +51,7 @@ class Recipe:
     posed: "Recipe | None" = None  # used instead by a method with a pose network, if the shapes have a pose
     # Data augmentation: the arrays to train on, and a sentence that says what was added.
     augmented: Callable[[Array, np.random.Generator], tuple[Array, str]] = lambda arrays, rng: (arrays, "")
-    # More arrays to fit the density to, so like the user's that they may count as such.
+    # Slightly changed copies of the user's arrays, to which the density is also fitted.
     near_copies: Callable[[Array, np.random.Generator], Array] = lambda arrays, rng: arrays[:0]
     # The part of an initialised network that is trained, and the arrays as that part sees them.
     trained_part: Callable[[Any, Array], tuple[Network, Array]] = lambda network, arrays: (network, arrays)
@@ -101,7 +101,7 @@ def aerofoil(shape: tuple[int, ...], options: TrainingOptions) -> Recipe:
 
 
 def _corrected_modes_schedule(count: int, *, epochs: int) -> Schedule:
-    """A few shapes would be learned by heart, so the fewer there are, the nearer the network stays to PCA."""
+    """A small data set gets more weight decay, which keeps the network near PCA and stops it overfitting."""
     decay = float(np.clip(0.1 * (2000 / count) ** 1.3, 0.1, 20))
     return Schedule(epochs, batch=128, learning_rate=1e-2, weight_decay=decay)
 

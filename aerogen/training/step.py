@@ -54,7 +54,7 @@ class BatchBuffer:
                     return
 
     def _blocks(self, rng: np.random.Generator) -> Iterator[int]:
-        """One pass. Yields how many shapes the buffer holds."""
+        """Loads each block of one pass over the data into the buffer, and yields its number of shapes."""
         if len(self.buffer) == len(self):
             yield len(self)
             return
@@ -84,12 +84,9 @@ class Stepper:
         group: ProcessGroup = SINGLE_PROCESS,
     ) -> None:
         device = network.device
-        self.network, self.data, self.loss, self.schedule = network, data, loss, schedule
+        self.network, self.data, self.loss, self.schedule, self.group = network, data, loss, schedule, group
         # A streamed block holds at least half as many shapes as the buffer.
-        self.group, self.batch = (
-            group,
-            _divisible_batch(max(1, min(schedule.batch, len(data.buffer) // 2)), group),
-        )
+        self.batch = _divisible_batch(max(1, min(schedule.batch, len(data.buffer) // 2)), group)
         most = len(data.buffer) // self.batch
         self.indices = torch.zeros(most, self.batch // group.size, dtype=torch.long, device=device)
         self.rates = torch.zeros(most, device=device)
@@ -100,7 +97,7 @@ class Stepper:
         self.optimiser = Optimiser(network, betas=betas, weight_decay=schedule.weight_decay)
         self.terms = group.parallel(_LossModule(network, loss))
         start = {name: value.clone() for name, value in network.state_dict().items()}
-        # Capturing the ranks' exchange of gradients needs settings of NCCL that we have not been able to try.
+        # A graph that holds the all-reduce between ranks needs special settings of NCCL, so none is used.
         captured = graph and device.type == "cuda" and group.size == 1
         self._advance = self._captured() if captured else self.step
         # One step makes Adam allocate its state, which a checkpoint can then be copied into.
@@ -125,12 +122,12 @@ class Stepper:
             self.cursor.zero_()
             for number in range(count):
                 if number % CLEARING_STEPS == 0 and self.cursor.is_cpu:
-                    self.optimiser.clear_faint_moments()
+                    self.optimiser.clear_tiny_moments()
                 self._advance()
         return dict(zip(self.loss.terms, (self.group.mean(self.sums) / steps).tolist(), strict=True))
 
     def state(self) -> dict[str, Tensor]:
-        """The live tensors that a run needs to go on from where it is."""
+        """Returns the weights and the optimiser's state. They are the live tensors, and not copies."""
         parts = {"network": self.network.state_dict(), "adam": self.optimiser.state()}
         return {f"{part}.{name}": value for part in parts for name, value in parts[part].items()}
 

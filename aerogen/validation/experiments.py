@@ -30,6 +30,7 @@ from aerogen.validation.metrics import (
     information_shares,
     normal,
     paper_score,
+    posterior_draws,
     rebuilt,
     sample_quality,
 )
@@ -38,7 +39,7 @@ from aerogen.validation.storage import Score
 _PAIRS = 8
 _LEAST_STRETCH = 1e-10  # of the greatest: below this, differences in single precision are only noise
 # The VTAE paper's ablation adds the losses in this order. The straight line comes first, as the unit.
-WAYS: dict[str, str | Cubic] = {
+PATH_VARIANTS: dict[str, str | Cubic] = {
     "linear": "linear",
     "insertion": Cubic(geodesic=0, length=0),
     "insertion_geodesic": Cubic(length=0),
@@ -94,7 +95,10 @@ def paths(space: DesignSpace, data: ValidationData, rng: np.random.Generator) ->
     starts, ends = latents[:-1:2], latents[1::2]
     # Measured on the decoded arrays, where the cubic's losses are.
     geometry = LatentMetric(space.network, decoded=True)
-    found = {name: geometry.speeds(space.paths(starts, ends, path=way).points) for name, way in WAYS.items()}
+    found = {
+        name: geometry.speeds(space.paths(starts, ends, path=variant).points)
+        for name, variant in PATH_VARIANTS.items()
+    }
     numbers = {}
     for name, speeds in found.items():
         numbers[f"path_length_{name}"] = float(speeds.mean() / found["linear"].mean())
@@ -187,8 +191,7 @@ def tsne(space: DesignSpace, data: ValidationData, rng: np.random.Generator) -> 
 def plane(space: DesignSpace, data: ValidationData, rng: np.random.Generator) -> Score:
     """Gives a two-latent model's density of encoder draws, and its decoded shapes over a grid."""
     network = space.network
-    mean, log_variance = encoded(network, data.learned.some(2 * _POINTS))
-    draws = (mean + normal(network, len(mean), rng=rng) * torch.exp(log_variance / 2)).cpu().numpy()
+    draws = posterior_draws(network, data.learned.some(2 * _POINTS), rng).cpu().numpy()
     density = gaussian_kde(draws.T)(np.reshape(np.meshgrid(_DENSITY_AXIS, _DENSITY_AXIS), (2, -1)))
     grid = np.reshape(np.meshgrid(_TRAVERSAL_AXIS, _TRAVERSAL_AXIS[::-1]), (2, -1)).T
     arrays = {
@@ -322,7 +325,7 @@ def unsuited(sets: ValidationSets, latent: int) -> dict[str, str]:
         reason = f"it is defined on the pixels of pictures, and these are {shapes.kind} shapes"
         reasons |= dict.fromkeys(("likelihood", "denoising", "hole"), reason)
     if not shapes.factors:
-        reasons["factors"] = "the numbers that generated these shapes are not known, as the fleet's are"
+        reasons["factors"] = "the factors that generated these shapes are not known"
     if sets.outliers is None:
         reasons["outliers"] = "no second set of shapes was given with --outliers"
     if latent <= 2:

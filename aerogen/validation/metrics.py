@@ -14,10 +14,10 @@ from torch import Tensor
 
 from aerogen.models.network import Network
 from aerogen.shapes.kind import Array
+from aerogen.training.diagnostics import ACTIVE_VARIANCE
 from aerogen.training.losses import importance_weighted_loss
 
 _BATCH_VALUES = 2**20
-_ACTIVE = 0.01  # variance of a latent's mean over the data (Burda et al. 2016)
 _MOST_BINS = 10
 _NEIGHBOURS = 3
 LEVELS = 256
@@ -38,7 +38,7 @@ def encoded(network: Network, shapes: Tensor) -> tuple[Tensor, Tensor]:
 
 def active(means: Tensor) -> Array:
     """(l,) true for the latents that tell these (n, l) encoded shapes apart."""
-    return (means.var(dim=0) > _ACTIVE).cpu().numpy()
+    return (means.var(dim=0) > ACTIVE_VARIANCE).cpu().numpy()
 
 
 def decoding(network: Network, latents: Tensor) -> Iterator[Tensor]:
@@ -61,6 +61,12 @@ def as_latents(values: Array, network: Network) -> Tensor:
 def normal(network: Network, *counts: int, rng: np.random.Generator) -> Tensor:
     """(*counts, l) draws from the prior, which are the same on every device."""
     return as_latents(rng.standard_normal((*counts, network.latent)), network)
+
+
+def posterior_draws(network: Network, shapes: Tensor, rng: np.random.Generator) -> Tensor:
+    """(n, l) one draw from each shape's posterior."""
+    mean, log_variance = encoded(network, shapes)
+    return mean + normal(network, len(mean), rng=rng) * torch.exp(log_variance / 2)
 
 
 def paper_score(network: Network, pairs: int, rng: np.random.Generator) -> float:
@@ -128,9 +134,7 @@ def log_likelihood(table: Tensor, outputs: Tensor, pictures: Tensor) -> Tensor:
 
 
 def fitted_table(network: Network, pictures: Tensor, rng: np.random.Generator) -> Tensor:
-    mean, log_variance = encoded(network, pictures)
-    latents = mean + normal(network, len(mean), rng=rng) * torch.exp(log_variance / 2)
-    return level_table(decoded(network, latents), pictures)
+    return level_table(decoded(network, posterior_draws(network, pictures, rng)), pictures)
 
 
 def bits_per_dimension(

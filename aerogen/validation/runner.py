@@ -82,7 +82,7 @@ class ValidationRunner:
         untrained = [run for run in left if not self.folder.model(run.name).exists()]
         timed = sum(run.entry.definition.trained for run in untrained) * (self.shared.seconds or 0)
         return (
-            f"Trainings to do on {self.device}: {len(untrained)}{f', {timed:g} s in all' * bool(timed)}. "
+            f"Models to train on {self.device}: {len(untrained)}{f', {timed:g} s in all' * bool(timed)}. "
             f"Models already trained: {planned - len(untrained)}. You can stop, and run this again to go on."
         )
 
@@ -115,10 +115,7 @@ class ValidationRunner:
             self._store(run.key(part.name), part.score(space, self.data, np.random.default_rng(run.seed)))
 
     def _add_classifier(self) -> None:
-        """Loads the classifier.
-
-        It is trained once for the folder, so that methods added later are scored in the same features.
-        """
+        """The classifier is trained once, so that methods added later are scored in the same features."""
         path = self.folder.path / "classifier.h5"
         with FileLock(self.folder.path / ".classifier.lock"):
             if not path.exists():

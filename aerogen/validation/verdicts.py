@@ -35,10 +35,14 @@ class ClaimResult:
         return {} if self.departure else self.claim.figures
 
 
+def too_close(one: Spread, other: Spread) -> bool:
+    """A difference counts only if every seed shows it, and it is more than a hundredth."""
+    overlap = one.low <= other.high and other.low <= one.high
+    return overlap or abs(one.mean - other.mean) <= _LEAST_GAP * max(abs(one.mean), abs(other.mean))
+
+
 def verdict(better: Spread, worse: Spread, *, lower_is_better: bool) -> str:
-    """A difference counts if every seed shows it, and it is more than a hundredth."""
-    overlap = better.low <= worse.high and worse.low <= better.high
-    if overlap or abs(better.mean - worse.mean) <= _LEAST_GAP * max(abs(better.mean), abs(worse.mean)):
+    if too_close(better, worse):
         return CLOSE
     return HOLDS if (better.mean < worse.mean) == lower_is_better else REVERSED
 

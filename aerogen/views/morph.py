@@ -12,7 +12,7 @@ from matplotlib.ticker import MaxNLocator
 from PIL import Image
 
 from aerogen.files import publishing
-from aerogen.plotting.charts import ACCENT, INK
+from aerogen.plotting.charts import ACCENT, INK, save_figure
 from aerogen.search.goals import Goals
 from aerogen.shapes.display import TALLNESS, ViewStack
 from aerogen.shapes.kind import Array, Shape
@@ -51,8 +51,7 @@ def write_strip(rows: Mapping[str, Sequence[Shape]], path: Path, *, slender: boo
         for frame, axes in zip(shown, line, strict=True):
             stack.draw(axes, shapes[frame], colour=INK if 0 < frame < count - 1 else ACCENT)
     _to_one_scale(figure.axes)
-    with publishing(path) as draft:
-        figure.savefig(draft, dpi=150)
+    save_figure(figure, path, dpi=150)
 
 
 def write_animation(shapes: Sequence[Shape], path: Path, *, slender: bool) -> None:
@@ -133,8 +132,7 @@ def write_map(space: DesignSpace, morphs: dict[str, Morph], ends: tuple[str, str
     panels["density"].xaxis.set_major_locator(MaxNLocator(integer=True))
     for axes in figure.axes:
         axes.spines[["top", "right"]].set_visible(False)
-    with publishing(path) as draft:
-        figure.savefig(draft, dpi=130)
+    save_figure(figure, path, dpi=130)
 
 
 def _draw_map(axes: Axes, space: DesignSpace, morphs: dict[str, Morph], ends: tuple[str, str]) -> None:
@@ -185,8 +183,7 @@ def write_performance(
     }
     figure.legend(keys.values(), keys, loc="outside upper center", ncols=len(keys), frameon=False)
     figure.supxlabel("frame", fontsize="medium")
-    with publishing(path) as draft:
-        figure.savefig(draft, dpi=130)
+    save_figure(figure, path, dpi=130)
 
 
 def _draw_performance(
@@ -198,16 +195,8 @@ def _draw_performance(
     for limit in goals.constraints:
         if limit.name == name:
             axes.axhline(limit.limit, color=ACCENT, linestyle="--", linewidth=1, label="limit")
-            side = "at most" if limit.upper else "at least"
-            axes.text(
-                1,
-                limit.limit,
-                side,
-                color=ACCENT,
-                ha="right",
-                va="bottom",
-                transform=axes.get_yaxis_transform(),
-            )
+            side, along = "at most" if limit.upper else "at least", axes.get_yaxis_transform()
+            axes.text(1, limit.limit, side, color=ACCENT, ha="right", va="bottom", transform=along)
     for goal in goals.objectives:
         if goal.name == name and goal.target is not None:
             axes.axhline(goal.target, color=ACCENT, linestyle=":", linewidth=1, label="target")

@@ -7,8 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from aerogen.files import publishing
-from aerogen.plotting.charts import ACCENT, INK
+from aerogen.plotting.charts import ACCENT, INK, save_figure
 from aerogen.shapes.display import TALLNESS, ViewStack
 from aerogen.shapes.kind import Array, Shape
 from aerogen.space.design_space import DesignSpace
@@ -20,7 +19,7 @@ SLENDER = (2.0, 0.6)  # the width and height of a cell for an aerofoil, in those
 
 
 def write_sample_sheet(samples: Sequence[Shape], path: Path, *, slender: bool) -> None:
-    figure, [cells] = _grids({"Samples": len(samples)}, cell_of(samples, slender))
+    figure, [cells] = _grids({"Samples": len(samples)}, _cell_of(samples, slender))
     for sample, axes in zip(samples, cells, strict=True):
         _draw(axes, sample)
     _save(figure, path)
@@ -35,7 +34,7 @@ def write_training_sheet(space: DesignSpace, arrays: Array, path: Path) -> None:
         f"{which} shapes (grey) and their reconstructions (line)": len(originals),
         "Samples": len(samples),
     }
-    figure, (top, bottom) = _grids(counts, cell_of(originals, space.kind.slender))
+    figure, (top, bottom) = _grids(counts, _cell_of(originals, space.kind.slender))
     reconstructions = space.reconstructions(originals, space.encode(originals))
     for original, rebuilt, axes in zip(originals, reconstructions, top, strict=True):
         stack = ViewStack.around([original, rebuilt])
@@ -46,7 +45,7 @@ def write_training_sheet(space: DesignSpace, arrays: Array, path: Path) -> None:
     _save(figure, path)
 
 
-def cell_of(shapes: Sequence[Shape], slender: bool) -> tuple[float, float]:
+def _cell_of(shapes: Sequence[Shape], slender: bool) -> tuple[float, float]:
     """The width and height of a cell that suits most of the shapes, in those of a square one."""
     if slender or not shapes:
         return SLENDER if slender else (1.0, 1.0)
@@ -80,5 +79,4 @@ def _grids(counts: dict[str, int], cell: tuple[float, float]) -> tuple[Figure, l
 def _save(figure: Figure, path: Path) -> None:
     for axes in figure.axes:
         axes.set_axis_off()
-    with publishing(path) as draft:
-        figure.savefig(draft, dpi=120)
+    save_figure(figure, path, dpi=120)

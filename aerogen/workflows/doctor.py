@@ -1,4 +1,4 @@
-"""Checking each solver and device against a known answer."""
+"""The verb `doctor`, which checks each solver and device against a known answer."""
 
 import os
 import re
@@ -71,6 +71,13 @@ def _compare(what: str, value: float, known: float, *, share: float) -> str:
     return text
 
 
+def _compare_section(outputs: dict[str, float], *, share: float) -> str:
+    from aerogen.evaluators.aerofoil.xfoil_process import KNOWN_ANSWER
+
+    answers = (_compare(key.upper(), outputs[key], known, share=share) for key, known in KNOWN_ANSWER.items())
+    return f"NACA 2412: {', '.join(answers)}"
+
+
 def _lattice() -> str:
     from aerogen.evaluators.aircraft.lattice import CHORDWISE, Lattice
     from aerogen.evaluators.aircraft.strips import WING_STRIPS, cut
@@ -86,25 +93,15 @@ def _neuralfoil() -> str:
     from aerosandbox.geometry.airfoil.airfoil_families import get_NACA_coordinates
 
     from aerogen.evaluators.aerofoil.neuralfoil import NeuralFoilEvaluator
-    from aerogen.evaluators.aerofoil.xfoil_process import KNOWN_ANSWER
     from aerogen.shapes.aerofoil.kind import AerofoilKind
 
     section = AerofoilKind().from_array(get_NACA_coordinates("naca2412"))
     outputs = NeuralFoilEvaluator(alpha_deg=4, reynolds=1e6)(section)
-    answers = (
-        _compare(name.upper(), outputs[name], known, share=0.04) for name, known in KNOWN_ANSWER.items()
-    )
-    return f"NACA 2412: {', '.join(answers)}; version {version('neuralfoil')}"
+    return f"{_compare_section(outputs, share=0.04)}; version {version('neuralfoil')}"
 
 
 def _xfoil(name: str) -> Check:
-    from aerogen.evaluators.aerofoil.xfoil_process import (
-        INSTALL,
-        KNOWN_ANSWER,
-        KNOWN_TOLERANCE,
-        XfoilSession,
-        find_program,
-    )
+    from aerogen.evaluators.aerofoil.xfoil_process import INSTALL, KNOWN_TOLERANCE, XfoilSession, find_program
 
     status: Status = "missing"
     try:
@@ -114,11 +111,7 @@ def _xfoil(name: str) -> Check:
     except SolverError as error:
         remedy = f'{INSTALL} solver = "neuralfoil" works without it.'
         return Check("xfoil", status, str(error).removesuffix(INSTALL).strip(), remedy)
-    answers = (
-        _compare(name.upper(), outputs[name], known, share=KNOWN_TOLERANCE)
-        for name, known in KNOWN_ANSWER.items()
-    )
-    return Check("xfoil", "ok", f"NACA 2412: {', '.join(answers)}; {program}")
+    return Check("xfoil", "ok", f"{_compare_section(outputs, share=KNOWN_TOLERANCE)}; {program}")
 
 
 def _check_optional(name: str, command: list[str], pattern: str, install: str) -> Check:

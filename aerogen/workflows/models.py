@@ -13,8 +13,8 @@ from aerogen.datasets.collection import Collection, as_floats
 from aerogen.datasets.from_arrays import surfaces_of
 from aerogen.datasets.loading import training_set
 from aerogen.files import PathLike, free_name, new_file
-from aerogen.shapes.kind import Array
-from aerogen.space.design_space import DesignSpace, as_array
+from aerogen.shapes.kind import Array, as_array
+from aerogen.space.design_space import DesignSpace
 from aerogen.space.sources import Source
 from aerogen.tables import write_table
 from aerogen.training.device import choose_device, memory_advice

@@ -1,4 +1,4 @@
-"""An aerofoil's polar, as a table and a plot."""
+"""The verb `polar`, which sweeps an aerofoil's angle of attack into a table and a plot."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,7 +13,7 @@ from aerogen.evaluators.aerofoil.plots import LABELS, POLARS
 from aerogen.evaluators.aerofoil.solver import SectionSolver
 from aerogen.evaluators.evaluator import number_within
 from aerogen.evaluators.registry import evaluator_from
-from aerogen.files import PathLike, new_file, publishing
+from aerogen.files import PathLike, new_file
 from aerogen.shapes.aerofoil.kind import AerofoilKind
 from aerogen.shapes.kind import Shape
 from aerogen.tables import write_table
@@ -37,7 +37,7 @@ class SectionPolar:
     title: str  # the section, the solver and the flow
     rows: list[dict[str, float]]  # by rising angle, for those that have an answer
     figures: dict[str, float]  # `best_lift_to_drag` and, if the sweep passes it, `cl_max` and `stall_deg`
-    left_out_deg: list[float]  # angles with no answer that the solver vouches for
+    left_out_deg: list[float]  # the angles at which the solver has no reliable answer
 
     def save(self, path: PathLike) -> tuple[Path, Path]:
         """Writes the table to a .csv file, and the plot beside it as a .png."""
@@ -49,7 +49,7 @@ class SectionPolar:
     def _plot(self, path: Path) -> None:
         from matplotlib.figure import Figure
 
-        from aerogen.plotting.charts import RULE
+        from aerogen.plotting.charts import RULE, save_figure
 
         figure = Figure(figsize=(11, 7), layout="constrained")
         figure.suptitle(self.title, parse_math=False)
@@ -59,8 +59,7 @@ class SectionPolar:
             axes.grid(color=RULE)
             if x == "cd":  # so that it shows the drag bucket, and not the stall
                 axes.set_xlim(0, min(axes.get_xlim()[1], 5 * min(row[x] for row in self.rows)))
-        with publishing(path) as draft:
-            figure.savefig(draft, format="png", dpi=110)
+        save_figure(figure, path, dpi=110)
 
 
 def polar(

@@ -22,9 +22,8 @@ from aerogen.space.design_space import DesignSpace, load
 from aerogen.space.limits import check_samples
 from aerogen.tables import write_table
 
-_TRUSTED = Condition(
-    "the solver's doubt", "<=", 0
-)  # a search would seek out the shapes that it scores wrongly
+# Without this condition, sampling would favour the shapes that the solver scores wrongly.
+_TRUSTED = Condition("the solver's doubt", "<=", 0)
 
 
 def sample(

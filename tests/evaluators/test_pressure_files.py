@@ -75,7 +75,7 @@ def test_one_surface_or_part_of_the_chord_leaves_the_rest_free(tmp_path):
         ("", "lists no pressures"),
         (lines(X, Y), "give coordinates as a section"),
         (lines(X, 1e5 + 60 * CP), "Convert a pressure to Cp"),
-        (lines(X, CP, rows=slice(None, None, -1)), "it pushes down"),
+        (lines(X, CP, rows=slice(None, None, -1)), "the lift is negative"),
         (lines(X, CP, rows=UP), "which surface"),
         (lines(X, CP, rows=SHUFFLED), "which surface"),
         (lines(X[UP], CP[UP], CP[LOW]), "which of its columns"),

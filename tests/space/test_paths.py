@@ -167,7 +167,7 @@ def test_descent_solves_each_of_several_curved_valleys():
         return 0.01 + (x - bottoms[which]) ** 2 + 20 * (y - x**2) ** 2
 
     found, converged = minimise(
-        cost, np.zeros((3, 2)), torch.device("cpu"), tolerance=1e-5, evaluations=200, reach=1
+        cost, np.zeros((3, 2)), torch.device("cpu"), tolerance=1e-5, evaluations=200, longest_step=1
     )
     assert found == pytest.approx(np.c_[bottoms, bottoms**2], abs=2e-3)
     assert converged.all()

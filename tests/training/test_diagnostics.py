@@ -64,7 +64,7 @@ def test_unused_latents_are_counted():
     two_ways = torch.randn(100, 2) @ torch.randn(2, 30)
     network = PrincipalComponents(latent=5, shape=[30])
     network.start_from(two_ways)
-    assert "Only 2 of the 5 latents" in Diagnostics.of(network, two_ways).checked(steps=1000)
+    assert "Only 2 of the 5 latents" in Diagnostics.of(network, two_ways).warning(steps=1000)
 
 
 def test_a_sound_run_has_nothing_to_say(capsys):

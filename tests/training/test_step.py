@@ -116,7 +116,7 @@ def test_only_faint_moments_are_cleared():
     stepper, _ = stepper_for("aerofoil", {}, graph=False)
     moments = stepper.state()["adam.decoder.1.bias.exp_avg"][:3]
     moments.copy_(torch.tensor([-1e-30, -1e-16, 1.0]))
-    stepper.optimiser.clear_faint_moments()
+    stepper.optimiser.clear_tiny_moments()
     assert torch.equal(moments, torch.tensor([0, -1e-16, 1.0]))
 
 

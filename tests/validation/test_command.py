@@ -87,7 +87,7 @@ def trainings(monkeypatch):
 
 def test_every_experiment_reaches_the_table_and_the_page(finished):
     folder, result = finished
-    assert "Trainings to do on cpu: 8." in result.stderr
+    assert "Models to train on cpu: 8." in result.stderr
     printed, table = json.loads(result.stdout)["results"][0], rows(folder)
     columns = (
         "error density_frechet prior_recall paper_disentanglement mig bits_per_dimension outlier_auc "

@@ -1,4 +1,4 @@
-"""What the aerofoil solvers are asked, a point or a sweep of one section, and what they answer."""
+"""The inputs and results of the aerofoil solvers, for one operating point or a sweep of angles."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -23,11 +23,10 @@ class Case(NamedTuple):
 
     @property
     def zero_lift_deg(self) -> float:
-        """By thin-aerofoil theory."""
+        """The angle of zero lift, by thin-aerofoil theory."""
         flap = np.array([[self.point.flap_deg], [self.point.flap_hinge]])
-        return float(
-            kulfan.zero_lift_angle_deg(kulfan.deflected(kulfan.fit(self.coordinates)[0][None], *flap))[0]
-        )
+        weights = kulfan.deflected(kulfan.fit(self.coordinates)[0][None], *flap)
+        return float(kulfan.zero_lift_angle_deg(weights)[0])
 
 
 @dataclass(frozen=True)
@@ -68,6 +67,6 @@ class Sweep:
 def in_one_call(
     answer: Callable[[list[Asked]], list[Answer]], groups: Sequence[Sequence[Asked]]
 ) -> list[list[Answer]]:
-    """Answers every group together, which a network does many times faster than one at a time."""
+    """Calls `answer` once on all the groups, since NeuralFoil is many times faster on a large batch."""
     answers = iter(answer([asked for group in groups for asked in group]))
     return [list(islice(answers, len(group))) for group in groups]

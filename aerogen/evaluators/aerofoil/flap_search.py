@@ -8,7 +8,7 @@ import numpy as np
 
 from aerogen.evaluators.aerofoil.cases import Case, Result, Solution, Solve, in_one_call
 
-_GRID_DEG = 3.0  # the widest step. One of 4° missed narrow drag buckets, by up to 5 % in drag.
+_GRID_DEG = 3.0  # the widest step: a wider one can miss a narrow drag bucket
 _REFINEMENTS = 3
 _RESOLUTION_DEG = 0.1
 
@@ -60,10 +60,8 @@ def _next_angles(tried: Tried) -> list[float]:
     if len(angles) < 3 or math.isinf(costs[best]):
         return []
     sides = [side for side in (best - 1, best + 1) if 0 <= side < len(angles)]
-    steps, rises = (
-        [angles[side] - angles[best] for side in sides],
-        [costs[side] - costs[best] for side in sides],
-    )
+    steps = [angles[side] - angles[best] for side in sides]
+    rises = [costs[side] - costs[best] for side in sides]
     step = max(steps, key=abs) / 2
     if len(sides) == 2 and 0 < sum(rises) < math.inf:
         (left, right), (first, second) = steps, rises

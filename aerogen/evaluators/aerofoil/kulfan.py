@@ -1,4 +1,4 @@
-"""The 18 Kulfan (CST) weights that NeuralFoil takes as input (Kulfan, Journal of Aircraft 45, 2008).
+"""Fits a section's 18 Kulfan (CST) weights (Journal of Aircraft 45, 2008), and runs NeuralFoil on them.
 
 They are AeroSandbox's least-squares fit, factorised once for sections that share their stations. A 19th is
 the height of the nose: the fit needs it on the axis, so it counts as incidence.
@@ -6,6 +6,7 @@ the height of the nose: the fit needs it on the axis, so it counts as incidence.
 
 from functools import cache, lru_cache
 from math import comb
+from typing import Any
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from aerogen.shapes.kind import Array
 
 SIDE = 8  # weights to a surface
 UPPER, LOWER, NOSE, GAP, INCIDENCE = slice(0, SIDE), slice(SIDE, 2 * SIDE), 16, 17, 18
+SPEED_STATIONS = (np.arange(32) + 0.5) / 32  # where NeuralFoil gives the speed along each surface
 
 
 def fit(coordinates: Array) -> tuple[Array, float]:
@@ -28,15 +30,25 @@ def fit(coordinates: Array) -> tuple[Array, float]:
     return np.append(weights, nose), float(np.abs(basis @ weights - y).max())
 
 
-def neuralfoil_parameters(weights: Array) -> dict[str, Array]:
-    """Returns (n, 19) weights under NeuralFoil's names. The caller adds the incidence to its angles."""
+def run_neuralfoil(weights: Array, **flow: Any) -> dict[str, Array]:
+    """Returns NeuralFoil's (n,) outputs for (n, 19) weights. The caller adds the incidence to `alpha`."""
+    import neuralfoil  # takes a second
+
     columns = weights.T  # NeuralFoil needs (8, n), despite its docstring
-    return {
+    section = {
         "upper_weights": columns[UPPER],
         "lower_weights": columns[LOWER],
         "leading_edge_weight": columns[NOSE],
         "TE_thickness": columns[GAP],
     }
+    with np.errstate(over="ignore"):  # its activation overflows harmlessly far from its data
+        return neuralfoil.get_aero_from_kulfan_parameters(section, **flow)
+
+
+def surface_speeds(outputs: dict[str, Array]) -> list[list[Array]]:
+    """Returns the edge speed over the free stream's at `SPEED_STATIONS`, on the upper and lower surfaces."""
+    stations = range(len(SPEED_STATIONS))
+    return [[outputs[f"{side}_bl_ue/vinf_{i}"] for i in stations] for side in ("upper", "lower")]
 
 
 def deflected(weights: Array, flap_deg: Array, hinges: Array) -> Array:

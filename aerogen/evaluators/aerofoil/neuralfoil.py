@@ -29,7 +29,6 @@ TOLERANCE = 1e-5  # in lift
 STRIDE_DEG = 2.0
 WIDEST_DEG = 25.0
 STEPS = 40
-STATIONS = (np.arange(32) + 0.5) / 32  # where it gives the speed along each surface
 MODEL_SIZES = ("xxsmall", "xsmall", "small", "medium", "large", "xlarge", "xxlarge", "xxxlarge")
 LEAST_PLOTTED = 0.5  # confidence below which a polar is not drawn
 # Its results are trusted above this confidence, and below this error of the Kulfan fit, in chords.
@@ -76,8 +75,9 @@ class NeuralFoilEvaluator(SectionSolver):
         batch = _Batch.of(cases, self.model_size)
         columns = batch.solved() | {"kulfan_error": batch.misses}
         rows = np.column_stack([columns[name] for name in self.point_units]).tolist()
-        pressures = np.stack(np.broadcast_arrays(np.r_[STATIONS[::-1], STATIONS], columns["cp"]), axis=-1)
-        pressures = np.insert(pressures, len(STATIONS), np.nan, axis=1)  # it gives none at the nose
+        x = kulfan.SPEED_STATIONS
+        pressures = np.stack(np.broadcast_arrays(np.r_[x[::-1], x], columns["cp"]), axis=-1)
+        pressures = np.insert(pressures, len(x), np.nan, axis=1)  # it gives none at the nose
         found: list[Result] = []
         for (_, point), row, pressure in zip(cases, rows, pressures, strict=True):
             outputs = dict(zip(self.point_units, row, strict=True))
@@ -146,10 +146,8 @@ class _Batch:
             raw = self._network(every, incompressible_angles, lift)
             lift = np.where(unknown_lift, raw["CL"], lift)
         incompressible_cp = _pressure(self._network(every, angles, lift) if mach.any() else raw)
-        critical, cp = (
-            critical_mach(incompressible_cp.min(axis=1)),
-            compressible(incompressible_cp, mach[:, None]),
-        )
+        critical = critical_mach(incompressible_cp.min(axis=1))
+        cp = compressible(incompressible_cp, mach[:, None])
         # The requested lift is returned exactly, so that it meets a limit of the same value.
         cl = np.where(np.isnan(self.flow["cl"] + angles), raw["CL"], self.flow["cl"])
         cd = raw["CD"] + wave_drag(mach, critical)
@@ -180,20 +178,17 @@ class _Batch:
 
     def _network(self, cases: Array, angles: Array, lift: Array) -> dict[str, Array]:
         """`lift` sets the Reynolds number of those cases in which that follows it."""
-        import neuralfoil  # takes a second
-
         weights = self.weights[cases]
         follows = self.flow["follows_lift"][cases] > 0
-        with np.errstate(over="ignore"):  # its activation overflows harmlessly far from its data
-            return neuralfoil.get_aero_from_kulfan_parameters(
-                kulfan.neuralfoil_parameters(weights),
-                alpha=angles + np.degrees(weights[:, kulfan.INCIDENCE]),
-                Re=self.flow["reynolds"][cases] / np.sqrt(np.where(follows, np.maximum(lift, LEAST_LIFT), 1)),
-                n_crit=self.flow["ncrit"][cases],
-                xtr_upper=self.flow["trip_top"][cases],
-                xtr_lower=self.flow["trip_bottom"][cases],
-                model_size=self.model_size,
-            )
+        return kulfan.run_neuralfoil(
+            weights,
+            alpha=angles + np.degrees(weights[:, kulfan.INCIDENCE]),
+            Re=self.flow["reynolds"][cases] / np.sqrt(np.where(follows, np.maximum(lift, LEAST_LIFT), 1)),
+            n_crit=self.flow["ncrit"][cases],
+            xtr_upper=self.flow["trip_top"][cases],
+            xtr_lower=self.flow["trip_bottom"][cases],
+            model_size=self.model_size,
+        )
 
 
 def angle_for(lift_at: Callable[[Array, Array], Array], wanted: Array, zero_lift_deg: Array) -> Array:
@@ -233,9 +228,7 @@ def _next_angle(angle: Array, miss: Array, slope: Array, below: Array, above: Ar
 
 
 def _pressure(raw: dict[str, Array]) -> Array:
-    top, bottom = (
-        [raw[f"{side}_bl_ue/vinf_{i}"] for i in range(len(STATIONS))] for side in ("upper", "lower")
-    )
+    top, bottom = kulfan.surface_speeds(raw)
     return 1 - np.column_stack([*reversed(top), *bottom]) ** 2
 
 
@@ -243,5 +236,5 @@ def _fault(row: dict[str, float], point: Point) -> str:
     if math.isnan(row["alpha_deg"]):
         return "NeuralFoil finds that the section stalls short of that lift"
     if point.mach > row["critical_mach"] + DIVERGENCE:
-        return "the flow is past drag divergence, and NeuralFoil knows nothing of strong shocks"
+        return "the flow is past drag divergence, and NeuralFoil cannot model strong shocks"
     return ""

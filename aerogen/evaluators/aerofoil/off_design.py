@@ -35,7 +35,7 @@ _EXTRAPOLATION = (1.0, 10.0)  # bounds on the rise in log drag, for each unit of
 
 @dataclass(frozen=True)
 class Band:
-    """The design points on one polar, and the range of lift that they answer for."""
+    """The design points on one polar, and the range of lift over which it is checked."""
 
     solutions: Sequence[Solution]  # by rising lift
     low: float
@@ -54,11 +54,8 @@ class Band:
         is_baseline: bool = False,
     ) -> Sweep:
         """Angles beyond the stall are slow, so a design's sweep ends soon after that of the `baseline`."""
-        case, lifts, angles = (
-            Case(coordinates, self.solutions[0].point),
-            self.column("cl"),
-            self.column("alpha_deg"),
-        )
+        case = Case(coordinates, self.solutions[0].point)
+        lifts, angles = self.column("cl"), self.column("alpha_deg")
         room = _BASELINE_ROOM_DEG * (is_baseline and any(one.point.cl is None for one in self.solutions))
         low = angles[0] - (lifts[0] - self.low) / _LEAST_SLOPE - room
         high = max(angles) + (self.high - lifts[-1]) / _LEAST_SLOPE + room
@@ -69,17 +66,15 @@ class Band:
 
 
 def bands_of(solutions: Sequence[Solution], *, to_stall: bool) -> list[Band]:
-    """One for each polar, in the same order for every section.
+    """Returns a band for each polar, in the same order for every section.
 
     Polars with the same transition settings, which differ in speed or flap, share out the lifts between their
     points. The one with the greatest lift is swept `to_stall`.
     """
     polars: dict[object, list[Solution]] = {}
     for solution in solutions:
-        point = solution.point
-        polars.setdefault((replace(point, flap_deg=0) if point.flap_range else point).polar, []).append(
-            solution
-        )
+        point = replace(solution.point, flap_deg=0) if solution.point.flap_range else solution.point
+        polars.setdefault(point.polar, []).append(solution)
     bands: list[Band] = []
     for own in polars.values():
         own.sort(key=lambda solution: solution.outputs["cl"])
@@ -99,7 +94,7 @@ def bands_of(solutions: Sequence[Solution], *, to_stall: bool) -> list[Band]:
 def outputs(
     bands: Sequence[Band], polars: Sequence[Polar], baseline: Sequence[Polar] | None
 ) -> Mapping[str, float]:
-    """Each is the worst over the bands. Those that compare with the baseline need its polars."""
+    """Returns the off-design outputs, each the worst over the bands. Two need the `baseline`'s polars."""
     curves = [_DragCurve.of(polar, band) for band, polar in zip(bands, polars, strict=True)]
     found = {"drag_cliff": max(map(_cliff, bands, curves))}
     if baseline is None:
@@ -158,7 +153,7 @@ def _cliff(band: Band, curve: _DragCurve) -> float:
 
 
 def _ratio(band: Band, curve: _DragCurve, baseline: Polar) -> float:
-    """At lifts that the baseline does not reach, there is nothing to be worse than."""
+    """The greatest ratio of drag to the baseline's, over the lifts in the band that the baseline reaches."""
     old = _DragCurve.of(baseline, band)
     low, high = max(band.low, old.lifts[0]), min(band.high, old.lifts[-1] - _BELOW_STALL)
     if low > high:

@@ -117,7 +117,7 @@ def _point(name: str, own: Mapping[str, Any], shared: dict[str, Any], where: str
         given["reynolds"] = given.pop("reynolds_sqrt_cl")
         _check_level_flight(given, where)
     ranges = {key: value for key, value in given.items() if isinstance(value, tuple)}
-    given |= {key: middle(key, ends) for key, ends in ranges.items()}
+    given |= {key: _middle(key, ends) for key, ends in ranges.items()}
     flap_range = ranges.pop("flap_deg", None)
     return Point(
         name=name,
@@ -128,8 +128,8 @@ def _point(name: str, own: Mapping[str, Any], shared: dict[str, Any], where: str
     )
 
 
-def middle(name: str, ends: Range) -> float:
-    """Of a setting's range. That of the Reynolds number is on a log scale."""
+def _middle(name: str, ends: Range) -> float:
+    """Returns the middle of a setting's range, which for the Reynolds number is the geometric mean."""
     return math.sqrt(math.prod(ends)) if name == "reynolds" else sum(ends) / 2
 
 

@@ -13,7 +13,7 @@ _FIRST_DEG, START_DEG, _FINE_DEG, LAST_DEG = 2.0, 4.0, 14.0, 26.0
 
 
 def whole_sweep(case: Case, steps: tuple[float, float]) -> Sweep:
-    """From a low lift to beyond the stall."""
+    """Returns a sweep from a low lift to beyond the stall."""
     start, *ends = case.zero_lift_deg + np.array([START_DEG, _FIRST_DEG, _FIRST_DEG, _FINE_DEG, LAST_DEG])
     return Sweep.of(case, start, ends, steps)
 
@@ -48,10 +48,8 @@ def _peak(x: Array, y: Array) -> tuple[float, float]:
     top = int(y.argmax())
     if top in (0, len(y) - 1):
         return float(x[top]), float(y[top])
-    (left, _, right), (first, _, second) = (
-        (x[top - 1 : top + 2] - x[top]).tolist(),
-        (y[top] - y[top - 1 : top + 2]).tolist(),
-    )
+    left, _, right = (x[top - 1 : top + 2] - x[top]).tolist()
+    first, _, second = (y[top] - y[top - 1 : top + 2]).tolist()
     # After a sudden drop, a parabola would rise far above the curve, so neither side falls much faster.
     steepest = 3 * min(-first / left, second / right)
     rising, falling = min(-first / left, steepest), min(second / right, steepest)

@@ -22,7 +22,7 @@ def on_stations(given: Any, *, lifting: bool = False) -> Array:
     """(s,) Cp at `ROOTS`, with NaN where none is given.
 
     `given` is a file, or an array of x and Cp or of x, y and Cp. Where neither labels nor heights tell the
-    surfaces apart, the upper one comes first. If the section is `lifting`, and so read would not be, it is
+    surfaces apart, the upper one comes first. If that order gives a `lifting` section downforce, the list is
     refused.
     """
     if not isinstance(given, str | os.PathLike):
@@ -70,8 +70,8 @@ def _resampled(table: PressureTable, lifting: bool) -> Array:
         raise InputError("Its points cover too little of the chord.")
     if lifting and table.sides is None and table.y is None and lift(found) < _DOWNFORCE:
         raise InputError(
-            "If its first surface is the upper one, it pushes down. Put a line that says upper or lower "
-            "above each surface, or add a column of y."
+            "If its first surface is the upper one, the lift is negative. Put a line that says upper or "
+            "lower above each surface, or add a column of y."
         )
     return found
 
@@ -85,10 +85,7 @@ def _surfaces(table: PressureTable) -> dict[int, Array]:
         len(runs) == 3
         and np.sign(np.diff(table.x[runs[0][[0, -1]]]) * np.diff(table.x[runs[2][[0, -1]]])) > 0
     ):
-        runs = [
-            np.r_[runs[2], runs[0]],
-            runs[1],
-        ]  # a closed curve that starts part of the way along a surface
+        runs = [np.r_[runs[2], runs[0]], runs[1]]  # a closed curve that starts in the middle of a surface
     is_pair = len(runs) == 2 and min(np.ptp(table.x[run]) for run in runs) > 0.3 * np.ptp(table.x)
     if table.y is None and not is_pair:
         raise InputError(
@@ -112,7 +109,7 @@ def _runs(x: Array) -> Iterator[Array]:
 
 
 def _tracked(x: Array, y: Array) -> list[Array]:
-    """Parts points that are in a mesh's order. Each joins the surface that is heading nearer to it."""
+    """Splits unordered points into two surfaces. Each joins the one whose extrapolation passes nearer."""
     front, *others = np.argsort(x, kind="stable")
     roots, tracks = np.sqrt(x - x[front]), ([front], [front])
     for row in others:

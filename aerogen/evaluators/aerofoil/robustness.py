@@ -55,7 +55,7 @@ def as_built(coordinates: Array, point: Point) -> Case:
 
 
 def combined(rows: Sequence[Mapping[str, float]], how: str) -> Mapping[str, float]:
-    """Of the outputs at the middle and then at the corners, each one's mean or its worst."""
+    """Returns each output's mean or worst value. `rows` are those at the middle, and then at the corners."""
     middle, *others = rows
     if not others:
         return middle

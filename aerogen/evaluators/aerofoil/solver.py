@@ -42,7 +42,7 @@ _ON_REQUEST = polars.UNITS | off_design.UNITS  # each costs sweeps
 
 @dataclass
 class SectionAnalysis:
-    """What has been found of one section. It is filled in by stages, each of which is one call for all."""
+    """One section's results. They are filled in by stages, each of which solves all the sections together."""
 
     coordinates: Array
     # For each operating point, the solution at the middle of any ranges, and then those at their corners.
@@ -80,7 +80,7 @@ class SectionSolver(Evaluator):
     def sweep_all(self, sweeps: Sequence[Sweep]) -> list[Polar]: ...
 
     def trusted_polar(self, sweep: Sweep) -> Polar:
-        """A polar to show, with gaps where the solver does not vouch for it."""
+        """Returns a polar to plot, with NaN where the solver is not reliable."""
         return self.sweep_all([sweep])[0]
 
     def solve_at_best_flaps(self, cases: Sequence[Case]) -> list[Result]:
@@ -226,7 +226,7 @@ class SectionSolver(Evaluator):
         return off_design.bands_of(chosen, to_stall=to_stall)
 
     def baseline_polars(self) -> list[Polar] | None:
-        """None if the baseline fails at a design point."""
+        """Returns the baseline's polar in each band, or None if it fails at a design point."""
         assert self._baseline is not None
         [found] = self._solved([self._baseline])
         if found.error:

@@ -222,6 +222,7 @@ def _sequences(leg: Array) -> list[str]:
 
 @cache
 def _probed_once(session: XfoilSession, modified: int) -> XfoilSession:
+    """`modified` is part of the cache's key, so that a program that is replaced is probed again."""
     session.probe()
     return session
 

@@ -27,7 +27,7 @@ LEAST_SLOPE = 0.005  # keeps the distances finite for an aircraft that cannot cl
 
 
 def landing(mass: float, stall: HighLift, settings: AircraftSettings) -> dict[str, float]:
-    """A glide from the screen, two seconds to flare and lower the nose, and braking."""
+    """The distance is a glide from the screen height, two seconds to flare, and the braking run."""
     speed = APPROACH_MARGIN * speed_for(mass, stall.lift)
     transport = CATEGORIES[settings.engine_type].transport
     glide_deg, braking, usable = (3, 0.4, 0.6) if transport else (5, 0.3, 1.0)  # 14 CFR 121.195
@@ -50,7 +50,7 @@ def takeoff(
     centre_of_gravity: float,
     settings: AircraftSettings,
 ) -> dict[str, float]:
-    """With more than one engine, the outermost fails.
+    """Returns the take-off outputs. With more than one engine, the outermost fails.
 
     `stall` is with take-off flap, and `clean_drag` is at its `climb_lift`, without that of the flaps.
     """
@@ -97,4 +97,5 @@ def _rudder(airframe: Airframe, strips: Strips, centre_of_gravity: float) -> tup
 
 
 def _positive(slope: float) -> float:
+    """Returns a smooth maximum of the slope and zero."""
     return (slope + math.hypot(slope, 2 * LEAST_SLOPE)) / 2

@@ -45,7 +45,7 @@ def _girth_within(body: Body, other: Body) -> tuple[float, float]:
 
 
 def diameter(body: Body) -> float:
-    """That of the round body with about the same greatest cross-section."""
+    """The diameter of a round body with about the same greatest cross-section."""
     return float(2 * _radius(body).max())
 
 

@@ -21,11 +21,8 @@ def sideslip_derivatives(
     strips, wing, fuselage = lattice.strips, airframe.wing, airframe.fuselage
     height = np.interp(centre_of_gravity, fuselage.x, fuselage.z) if fuselage else wing.z[0]
     angle = float(at_lift(loading.angle, lift))
-    x, y, z = (
-        lattice.x - centre_of_gravity,
-        strips.at_middle(strips.y)[:, None],
-        strips.at_middle(strips.z)[:, None] - height,
-    )
+    x = lattice.x - centre_of_gravity
+    y, z = strips.at_middle(strips.y)[:, None], strips.at_middle(strips.z)[:, None] - height
     across, up = strips.normal[..., None]
     sweep = np.diff(lattice.bound)[..., 0] / strips.width[:, None]
 

@@ -107,7 +107,7 @@ def _offsets(strips: Strips, y: Array, z: Array, normal: Array) -> tuple[Array, 
 
 
 def _wakes(strips: Strips) -> list[_Wake]:
-    """As the collocation points see the starboard side's, and the port side's.
+    """Returns the starboard wake and the port wake, as seen from the collocation points.
 
     One surface's wake must be a smooth sheet to another that lies in it, so the cores there are as wide as
     the vortices are apart. A surface, or a wing with its winglets, needs none of its own. Between a tail and

@@ -1,4 +1,4 @@
-"""The most lift that can be used: before buffet in cruise, and before the stall, clean or with flaps down.
+"""The greatest usable lift: before buffet in cruise, and before the stall, clean or with flaps down.
 
 Each ends when the most heavily loaded part of the wing reaches its sections' limit, so a wing that stalls
 at its tips, and pitches up, gets no credit for lift beyond that. Lifts are over the dynamic pressure, in m².

@@ -27,7 +27,6 @@ LOW_CONFIDENCE, CONFIDENCE_PENALTY = 0.8, 2.0
 BEHIND_NOSE, SUCTION_SOFTNESS, DIVERGENCE_DELAY = (0.03, 0.2), 0.1, 0.03
 _PRESSURE_REYNOLDS = 2e7
 _X = (1 - np.cos(np.linspace(0, np.pi, 61))) / 2
-_PRESSURE_X = (np.arange(32) + 0.5) / 32  # where NeuralFoil gives the speed along each surface
 
 
 class RealSections(StripSections):
@@ -113,26 +112,19 @@ class RealSections(StripSections):
         """
         each = np.ones(len(STATIONS))
         found = _swept(self._weights / self._station_cosine[:, None], _PRESSURE_REYNOLDS * each, TRIP * each)
-        weights = np.interp(_PRESSURE_X, BEHIND_NOSE, (0, 1))
-        speeds = [
-            [found[f"{side}_bl_ue/vinf_{i}"] for i in range(len(weights))] for side in ("upper", "lower")
-        ]
+        weights, speeds = np.interp(kulfan.SPEED_STATIONS, BEHIND_NOSE, (0, 1)), kulfan.surface_speeds(found)
         shares = (weights / weights.sum())[:, None, None]
         return attached(found["CL"]), *logsumexp((np.square(speeds) - 1) / SUCTION_SOFTNESS, 1, b=shares)
 
 
 def _swept(weights: Array, reynolds: Array, transition: Array) -> dict[str, Array]:
     """(stations, angles) each of NeuralFoil's outputs."""
-    import neuralfoil  # takes a second
-
     start = kulfan.zero_lift_angle_deg(weights) + np.degrees(weights[:, kulfan.INCIDENCE])
     angles = np.add.outer(start, ANGLES_DEG)
-    section = kulfan.neuralfoil_parameters(weights.repeat(len(ANGLES_DEG), axis=0))
-    reynolds, transition = (values.repeat(len(ANGLES_DEG)) for values in (reynolds, transition))
-    with np.errstate(over="ignore"):  # its activation overflows harmlessly far from its data
-        found = neuralfoil.get_aero_from_kulfan_parameters(
-            section, angles.ravel(), np.maximum(reynolds, 1e4), xtr_upper=transition, xtr_lower=transition
-        )
+    weights, reynolds, trip = (x.repeat(len(ANGLES_DEG), axis=0) for x in (weights, reynolds, transition))
+    found = kulfan.run_neuralfoil(
+        weights, alpha=angles.ravel(), Re=np.maximum(reynolds, 1e4), xtr_upper=trip, xtr_lower=trip
+    )
     return {name: np.reshape(values, angles.shape) for name, values in found.items()}
 
 

@@ -14,9 +14,7 @@ from aerogen.shapes.kind import Array
 
 LIFT_DEPENDENCE = 0.38  # viscous drag grows by this share of itself, times lift coefficient squared (Shevell)
 DIVERGENCE_RISE = (0.1 / 80) ** (1 / 3)  # from the critical Mach number to that of drag divergence, by Lock
-STRAIGHT_RISE = (
-    0.135  # past the critical Mach number, where the slope is 0.2 and a shock's drag is near linear
-)
+STRAIGHT_RISE = 0.135  # past the critical Mach number, where the slope is 0.2 and wave drag becomes linear
 KORN_SWEEP_DEG = 50  # beyond this, Korn's equation would have more sweep bring shocks sooner
 MOMENT_PER_CAMBER = -2.66  # by thin-aerofoil theory, with the greatest camber at 40 % of the chord
 # The greatest lift of a clean, unswept section at its best thickness, and how that falls with the square of

@@ -72,7 +72,7 @@ class SizedAircraft:
         }
 
     def outputs(self) -> dict[str, float]:
-        """Those that belong to the aircraft, whichever mission it flies."""
+        """Returns the outputs that belong to the aircraft, whichever mission it flies."""
         return {
             **{
                 name: getattr(self.masses, name.removesuffix("_mass"))
@@ -105,7 +105,7 @@ class SizedAircraft:
         }
 
     def _low_speed(self) -> dict[str, float]:
-        """With the centre of gravity forward, and at the greatest take-off and landing masses."""
+        """Returns the stall and runway outputs, with a forward centre of gravity and the greatest masses."""
         aero, settings, forward = self.aerodynamics, self.settings, self._model.forward
         mach, wing = settings.points[0].mach, self.airframe.wing
         trim = aero.trim(mach if mach < INCOMPRESSIBLE else APPROACH_MACH)

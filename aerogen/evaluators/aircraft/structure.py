@@ -16,7 +16,7 @@ SPECIFIC_STRENGTH = 350e6 / 2800  # aluminium's working stress at ultimate load 
 BOX_DEPTH = 0.8  # the distance between the covers, over the section's thickness
 THINNEST = 0.03  # over the chord: a mesh's wing may have no thickness at all
 SHEAR_STRENGTH = 0.5  # over the covers' strength
-FORWARD_SWEEP_PENALTY = 3.0  # on the tangent squared: our allowance for stiffness against divergence
+FORWARD_SWEEP_PENALTY = 3.0  # on the tangent squared: an allowance for stiffness against divergence
 # Joints, cut-outs and minimum gauges add to a box's ideal mass, most of all in a small one. The exponent is
 # fitted to the commonly quoted wing masses of aircraft from 1 to 320 tonnes, and the factor to CeRAS.
 BOX_FACTOR, BOX_EXPONENT = 2.8, 0.9

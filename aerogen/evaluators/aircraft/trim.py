@@ -104,7 +104,7 @@ class Trim:
         return self._loading(np.column_stack([state.T, [1, 0]]))
 
     def untrimmed(self) -> Loading:
-        """With the control where it is built."""
+        """Returns the loading with the control undeflected."""
         return self._loading(np.array([[-self._lift[2] / self._lift[0], 0, 1], [1 / self._lift[0], 0, 0]]))
 
     def _loading(self, state: Array) -> Loading:

@@ -1,4 +1,4 @@
-"""Filling the {placeholders} in a solver's command and in the files of its case template."""
+"""Fills the {placeholders} in a solver's command and in the files of its case template."""
 
 import os
 import re

@@ -1,4 +1,4 @@
-"""A solver's answer from its force history, if that has settled. Solvers exit with 0 even if it has not."""
+"""Averages a solver's force history, and checks that it has converged, since the exit status does not say."""
 
 import math
 import os
@@ -20,8 +20,7 @@ TOLERANCE = 0.01
 WINDOW_SHARE, SHORTEST_WINDOW = 0.2, 10
 SPIKE = 5  # tolerances from the mean: noise stays inside, and the start of a divergence does not
 EVEN_STEPS = 0.01  # the spread of time steps, as a share of their mean, that rounding may explain
-# A value that may rightly be zero has no size to be judged by. Its noise is judged as if it were this large,
-# and a steady drift as if it were this large.
+# A value that may be zero has no scale of its own. These are the least scales for its noise and its drift.
 NOISE_FLOOR, DRIFT_FLOOR = 0.005, 0.001
 DRAG_NOISE_FLOOR = 0.001  # a shock-free Euler solution has converged while it swings by a tenth of a count
 MAY_BE_ZERO = re.compile(r"^c_?f?[lmnsyz]|(lift|moment|side).*coef", re.IGNORECASE)  # coefficients but drag

@@ -1,4 +1,4 @@
-"""Finding the column names of a solver's history, and splitting its rows to match them."""
+"""Finds the column names of a solver's history, and splits its rows to match them."""
 
 import csv
 import re

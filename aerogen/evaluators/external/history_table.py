@@ -1,4 +1,4 @@
-"""Reading named columns from one file that a solver wrote: a history, a screen log or final values."""
+"""Reads named columns from one file that a solver wrote: a history, a screen log or final values."""
 
 import math
 import re

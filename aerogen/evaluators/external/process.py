@@ -1,4 +1,4 @@
-"""Running a solver once, with no shell, and ending all of its processes when it stops or times out."""
+"""Runs a solver once, with no shell, and ends all of its processes when it stops or times out."""
 
 import os
 import signal

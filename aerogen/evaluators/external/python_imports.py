@@ -1,4 +1,4 @@
-"""Finding the user's own modules that a Python script imports, without running it."""
+"""Finds the user's own modules that a Python script imports, without running it."""
 
 import ast
 from collections.abc import Iterable, Iterator, Sequence

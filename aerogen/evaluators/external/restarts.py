@@ -1,4 +1,4 @@
-"""Joining the pieces of a restarted run into one history, with one row to a time step or iteration."""
+"""Joins the pieces of a restarted run into one history, with one row to a time step or iteration."""
 
 import math
 import re

@@ -1,4 +1,4 @@
-"""The JSON file in which a solver gives its numbers by name."""
+"""Reads and writes results.json, in which a solver gives its outputs by name."""
 
 import json
 import math

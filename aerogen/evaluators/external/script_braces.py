@@ -1,4 +1,4 @@
-"""Telling aerogen's {placeholders} from the braces that belong to a script, such as Python's f"{area}"."""
+"""Tells aerogen's {placeholders} from the braces that belong to a script, such as Python's f"{area}"."""
 
 import ast
 import re
@@ -61,10 +61,8 @@ def parse_python(content: bytes) -> ast.Module | None:
 
 
 def _rest_of_line(match: re.Match[bytes]) -> tuple[bytes, bytes]:
-    before, after = (
-        match.string[max(match.start() - 400, 0) : match.start()],
-        match.string[match.end() : match.end() + 400],
-    )
+    before = match.string[max(match.start() - 400, 0) : match.start()]
+    after = match.string[match.end() : match.end() + 400]
     return before.rpartition(b"\n")[2], after.partition(b"\n")[0]
 
 

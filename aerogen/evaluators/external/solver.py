@@ -1,4 +1,4 @@
-"""What a command and a Python function share as a study's solver: a case, attempts and a file of results."""
+"""The base class of the user's own solvers, which copies the case, retries and reads the results."""
 
 import math
 import os
@@ -125,10 +125,8 @@ class ExternalSolver(Evaluator):
                 found |= sources.file_digests(path.relative_to(case.parent).as_posix(), path)
         named = self._named_files()
         code = [*self.scripts(), *(path for path in named if path.suffix == ".py")]
-        others = {*named, *code, *imported_files(code, self.context.study_folder)} - {
-            *scripts.values(),
-            *self._unwatched(),
-        }
+        others = {*named, *code, *imported_files(code, self.context.study_folder)}
+        others -= {*scripts.values(), *self._unwatched()}
         for key, digest in sources.input_digests(others, self.context.study_folder).items():
             found.setdefault(f"./{key}" if key in scripts else key, digest)
         return found
@@ -156,11 +154,10 @@ class ExternalSolver(Evaluator):
 
     def run_trial(self, job: Job) -> Evaluation:
         """Runs it in the job's folder, unless it has finished there. Raises the last attempt's error."""
-        with suppress(EvaluationError):
-            if (job.folder / FINISHED).exists() and not self._lacking(
-                outputs := self._read_or_stop(job.folder)
-            ):
-                return outputs
+        if (job.folder / FINISHED).exists():
+            with suppress(EvaluationError):
+                if not self._lacking(outputs := self._read_or_stop(job.folder)):
+                    return outputs
         for _ in range(int(self.retries)):
             with suppress(EvaluationError):
                 if not self._lacking(outputs := self._attempt(job)):
@@ -195,10 +192,8 @@ class ExternalSolver(Evaluator):
 
     def _named_files(self) -> set[Path]:
         """Returns the files and folders beside the study that it is given, but not its scripts or case."""
-        named = sources.named_paths(self.arguments(), self.context.study_folder) - {
-            *self.scripts(),
-            *self._unwatched(),
-        }
+        named = sources.named_paths(self.arguments(), self.context.study_folder)
+        named -= {*self.scripts(), *self._unwatched()}
         return {path for path in named if self.template is None or not path.is_relative_to(self.template)}
 
     def _lacking(self, outputs: Evaluation) -> list[str]:

@@ -25,7 +25,7 @@ _POOL = 8  # the pose and the manifold are found from averages of this many cell
 
 
 class PaperNetwork(Network):
-    """Pictures are padded to whole cells: at least two each way, so that a batch of one has a variance."""
+    """The paper's network. Pictures are padded to 2 x 2 cells or more, so a batch of one has a variance."""
 
     def __init__(self, *, latent: int, shape: Sequence[int]) -> None:
         super().__init__(latent=latent, shape=shape)
@@ -50,9 +50,8 @@ class PaperNetwork(Network):
         self.decoder[-1].get_parameter("bias").copy_(grey)
 
     def encode(self, shapes: Tensor) -> tuple[Tensor, Tensor]:
-        mean, log_variance = self.encoder(functional.pad(channels_first(shapes), self.padding)).chunk(
-            2, dim=1
-        )
+        padded = functional.pad(channels_first(shapes), self.padding)
+        mean, log_variance = self.encoder(padded).chunk(2, dim=1)
         return mean, log_variance
 
     def decode(self, latents: Tensor) -> Tensor:

@@ -25,7 +25,7 @@ _FIRST_GAIN = 0.3  # of a warp's number, for a unit of its latent
 
 
 def velocity(numbers: Tensor) -> Tensor:
-    """(b, 2, 3). Every such matrix has one set of numbers."""
+    """Returns the (b, 2, 3) velocity matrices, which are one to one with the numbers."""
     x, y, turn, size, shear, stretch = numbers.unbind(dim=1)
     return torch.stack((size + stretch, shear - turn, x, turn, size - stretch, y), dim=1).unflatten(1, (2, 3))
 
@@ -70,9 +70,8 @@ def inverse(warps: Tensor) -> Tensor:
 def pixel_places(shape: Sequence[int], device: torch.device) -> Tensor:
     """(pixels, 3) the (x, y, 1) of each pixel's centre."""
     y, x = ((2 * torch.arange(size, device=device) + 1 - size) / max(shape[:2]) for size in shape[:2])
-    return functional.pad(torch.stack(torch.meshgrid(x, y, indexing="xy"), dim=2), (0, 1), value=1).flatten(
-        0, 1
-    )
+    grid = torch.stack(torch.meshgrid(x, y, indexing="xy"), dim=2)
+    return functional.pad(grid, (0, 1), value=1).flatten(0, 1)
 
 
 def resample(pictures: Tensor, warps: Tensor) -> Tensor:
@@ -141,7 +140,7 @@ class Pose(nn.Module):
     def _initialise(self) -> None:
         """Whichever of pose and appearance first explains a movement keeps it, so the pose must learn faster.
 
-        Its features start strong, and its latents at zero, sharp, and each tied to one number.
+        Its layers start with large weights, and each latent at zero, nearly noiseless, driving one number.
         """
         scale_initial_weights(self.front)
         scale_initial_weights(self.hidden)

@@ -12,7 +12,6 @@ from aerogen.plotting.formatting import listed
 from aerogen.shapes.kind import Array
 from aerogen.validation import verdicts
 from aerogen.validation.storage import REAL, ValidationResults
-from aerogen.validation.verdicts import CLOSE, verdict
 from aerogen.views.validation import charts
 from aerogen.views.validation.tables import (
     ERROR,
@@ -45,7 +44,7 @@ def _leading(results: ValidationResults, column: Column) -> str:
     if best is None:
         return ""
     top = spreads.pop(best)
-    close = [str(each) for each in spreads if verdict(top, spreads[each], lower_is_better=True) == CLOSE]
+    close = [str(each) for each in spreads if verdicts.too_close(top, spreads[each])]
     rivals = f" Too close to call against it: {listed(close)}." if close else ""
     return f"{best} {_MERITS[column]} {column.text(top.mean)}.{rivals}"
 

@@ -82,7 +82,7 @@ _SECONDS = Column("seconds", "Training", "seconds")
 _ACTIVE = Column("active_latents", "Active latents", form="count")
 _MOST_CLASSES, _CLASSES_ACROSS = 20, 10
 
-WAYS = {
+PATH_TITLES = {
     "linear": "Straight line",
     "insertion": "Insertion",
     "insertion_geodesic": "Insertion and geodesic",
@@ -137,8 +137,12 @@ def columns(manifest: ValidationManifest) -> dict[str, list[Column]]:
             Column("magnification_spread", "Magnification", "upper over lower quartile", "lower"),
             _ACTIVE,
         ],
-        "lengths": [Column(f"path_length_{way}", title, form="score") for way, title in WAYS.items()],
-        "unevenness": [Column(f"path_unevenness_{way}", title, form="share") for way, title in WAYS.items()],
+        "lengths": [
+            Column(f"path_length_{name}", title, form="score") for name, title in PATH_TITLES.items()
+        ],
+        "unevenness": [
+            Column(f"path_unevenness_{name}", title, form="share") for name, title in PATH_TITLES.items()
+        ],
     }
 
 
