@@ -150,6 +150,14 @@ def test_a_pages_links_lead_somewhere(page):
         assert target.exists() and (not anchor or anchor in anchors(target)), f"{file}#{anchor}"
 
 
+def test_the_pages_that_the_code_cites_exist():
+    for folder in ("aerogen", "benchmarks", "examples"):
+        for file in (ROOT / folder).rglob("*"):
+            if file.suffix in (".py", ".toml", ".sh", ".html", ".js"):
+                for page in re.findall(r"\bdocs/[\w-]+\.md", file.read_text(encoding="utf-8")):
+                    assert (ROOT / page).exists(), f"{file} cites {page}"
+
+
 def test_the_reference_names_every_command_option_and_function():
     text = (ROOT / "docs" / "reference.md").read_text(encoding="utf-8")
     manual = "".join(page.read_text(encoding="utf-8") for page in PAGES)
