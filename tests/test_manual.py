@@ -55,6 +55,7 @@ def desk(tmp_path, monkeypatch, aircraft, model_file):
     shutil.copytree(aircraft, tmp_path, dirs_exist_ok=True)
     for name in ("examples", "data"):
         shutil.copytree(ROOT / name, tmp_path / name, ignore=shutil.ignore_patterns("wings"))
+    shutil.copy(ROOT / "data" / "aerofoils" / "naca2412.dat", tmp_path / "mine.dat")
     (tmp_path / "run_cfd.py").write_text("open('results.json', 'w').write('{\"cd\": 0.02}')")
     (tmp_path / "my_shapes").symlink_to("my_aircraft")
     monkeypatch.chdir(tmp_path)
