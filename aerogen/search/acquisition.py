@@ -1,7 +1,7 @@
-"""The acquisition function: the expected gain in hypervolume, times the chance of a feasible result.
+"""The acquisition function: expected hypervolume improvement, times the probability of feasibility.
 
-With one objective the gain is the expected improvement. Its log keeps a slope where the gain underflows
-(Ament et al. 2023). n is designs, and k objectives.
+With one objective this is expected improvement. Its log keeps a slope where the improvement underflows (Ament
+et al. 2023). n is designs, and k objectives.
 """
 
 import numpy as np
@@ -13,28 +13,34 @@ from aerogen.search.surrogate import Surrogate
 from aerogen.shapes.kind import Array
 from aerogen.surrogates.warping import Warp
 
-# The share of an objective's deviation that counts. The trust region explores too, and in factorial trials a
-# half did better than the whole with gradients and on the airliner, and as well on aerofoils.
-_BOLDNESS = 0.5
-# Until a design is feasible, each limit is blurred by this share of itself. Otherwise those whose outputs are
-# best known outweigh all the others, and a search among several tight limits stalls short of them.
-_BLUR = 3e-3
-_BOXES = 500  # the front is thinned to keep near this many, which bounds the time of a proposal
+# The factor on an objective's predicted deviation. The trust region explores too, and in factorial trials 0.5
+# did better than 1 with gradients and on the airliner, and as well on aerofoils.
+_EXPLORATION = 0.5
+# While no design is feasible, each limit is smoothed by this share of itself. Otherwise the limits on the
+# best known outputs outweigh all the others, and a search among several tight limits stalls short of them.
+_SMOOTHING = 3e-3
+_BOXES = 500  # the front is thinned to about this many boxes, which bounds the time of a proposal
 
 
 class Acquisition:
-    """A `Score` that is minus the log of the acquisition function, for a gain on the `rivals`.
+    """A `Score` that is minus the log of the acquisition function, for an improvement on the `incumbents`.
 
-    The chance of keeping the limits is raised to the power `caution`, which turns a search that keeps landing
-    just outside them back inside. The fast guide's doubt is limited to `doubt`. `for_guide` scores a run of
-    low fidelity, which can remove only its own level's uncertainty.
+    The probability of feasibility is raised to `feasibility_power`, which turns a search that keeps landing
+    just outside the limits back inside. The fast guide's doubt may be at most `doubt`. `for_guide` scores a
+    low-fidelity run, which can remove only the uncertainty at its own fidelity.
     """
 
     def __init__(
-        self, surrogate: Surrogate, rivals: Observations, *, caution: float, doubt: float, for_guide: bool
+        self,
+        surrogate: Surrogate,
+        incumbents: Observations,
+        *,
+        feasibility_power: float,
+        doubt: float,
+        for_guide: bool,
     ) -> None:
         self._surrogate, self._doubt, self._for_guide = surrogate, doubt, for_guide
-        self._caution = caution
+        self._feasibility_power = feasibility_power
         problem, models = surrogate.problem, surrogate.models
         self._limits = [limit for limit in problem.goals.constraints if limit.name in models]
         self._objectives = [
@@ -42,9 +48,9 @@ class Acquisition:
             for goal in problem.goals.objectives
             if goal.name in models or goal.name not in problem.outputs
         ]
-        feasible = problem.violations(rivals.measures, rivals.outputs) == 0
-        self._blurs = {
-            limit: float(np.ptp(models[limit.name].warp(limit.limit * np.array([1, 1 + _BLUR]))))
+        feasible = problem.violations(incumbents.measures, incumbents.outputs) == 0
+        self._smoothings = {
+            limit: float(np.ptp(models[limit.name].warp(limit.limit * np.array([1, 1 + _SMOOTHING]))))
             * (not feasible.any())
             for limit in self._limits
         }
@@ -52,7 +58,8 @@ class Acquisition:
         if not self._objectives:  # a guide may give only limited outputs
             return
         values = {
-            goal.name: problem.column(goal.name, rivals.measures, rivals.outputs) for goal in self._objectives
+            goal.name: problem.column(goal.name, incumbents.measures, incumbents.outputs)
+            for goal in self._objectives
         }
         self._warps = {
             name: models[name].warp if name in models else Warp.of(v) for name, v in values.items()
@@ -79,26 +86,24 @@ class Acquisition:
         value, margins = surrogate.feasibility(designs)
         for limit in self._limits:
             (mean, sd), level = predicted[limit.name], surrogate.models[limit.name].warp(limit.limit)
-            value = value + self._caution * log_ndtr(
-                limit.sign * (level - mean) / np.hypot(sd, self._blurs[limit])
+            value = value + self._feasibility_power * log_ndtr(
+                limit.sign * (level - mean) / np.hypot(sd, self._smoothings[limit])
             )
         if self._improvement is not None:
             for name in self._warps.keys() - predicted.keys():
-                predicted[name] = (
-                    self._warps[name](surrogate.problem.column(name, measures, measures)),
-                    0 * points[:, 0],
-                )
+                exact = surrogate.problem.column(name, measures, measures)
+                predicted[name] = self._warps[name](exact), 0 * points[:, 0]
             mean, sd = np.transpose([predicted[name] for name in self._warps], (1, 2, 0))
             value = value + self._improvement.log(
-                self._offsets(mean), np.maximum(_BOLDNESS * sd, self._least_sd)
+                self._offsets(mean), np.maximum(_EXPLORATION * sd, self._least_sd)
             )
         if designs.guide is not None:
             margins = np.c_[margins, 3 * (self._doubt - designs.doubt)]
-        # Far below the best, the log falls as a square, which would throw SLSQP's steps off.
+        # Far below the best, the log falls quadratically. It is compressed there, or SLSQP would overshoot.
         return np.where(value < -30, 30 + 30 * np.log(np.maximum(-value, 30) / 30), -value), margins
 
     def _offsets(self, warped: Array) -> Array:
-        """Warped values as costs, or as signed distances from their targets."""
+        """Converts warped values to costs, or to signed distances from their targets."""
         targets = [
             0.0 if goal.target is None else self._warps[goal.name](goal.target) for goal in self._objectives
         ]
@@ -106,7 +111,7 @@ class Acquisition:
 
 
 class ExpectedImprovement:
-    """Over the designs whose (n, k) `costs` are known, up to a `reference` point that is worse than them.
+    """The expected hypervolume improvement on the known (n, k) `costs`, up to a worse `reference` point.
 
     An objective that is `folded` is a distance from a target: its cost is the size of a normal variable.
     """
@@ -120,7 +125,7 @@ class ExpectedImprovement:
         self._folded = folded
 
     def log(self, mean: Array, sd: Array) -> Array:
-        """(n,) for independent normal costs, (n, k)."""
+        """Returns its (n,) log for costs that are independent normal variables, each given as (n, k)."""
         mean, sd = mean[:, None], sd[:, None]
         below = _log_expected_below(self._corners, mean, sd)
         if self._folded.any():
@@ -151,7 +156,7 @@ def _log_difference(greater: Array, lesser: Array) -> Array:
 
 
 def _free_boxes(costs: Array, reference: Array) -> list[tuple[list[float], list[float]]]:
-    """Low and high corners of boxes that tile what no design dominates, in slices along the first cost."""
+    """Returns the corners of boxes that tile the non-dominated region, in slices along the first cost."""
     if len(reference) == 1:
         return [([-np.inf], [costs.min(initial=reference[0])])]
     costs = costs[np.argsort(costs[:, 0])]

@@ -9,7 +9,7 @@ TOLERANCE = 1e-3  # a gain of a smaller share is below what a flow solver resolv
 
 
 def has_converged(costs: Costs, violations: Sequence[float], searched: Sequence[bool], wait: int) -> bool:
-    """Whether a trial is feasible, and none of the last `wait` that were `searched` for was a gain."""
+    """Returns whether a trial is feasible, and none of the last `wait` that were `searched` for improved."""
     if sum(searched) < wait or all(violations):
         return False
     gains = improvements(costs, violations, TOLERANCE)
@@ -17,10 +17,10 @@ def has_converged(costs: Costs, violations: Sequence[float], searched: Sequence[
 
 
 def improvements(costs: Costs, violations: Sequence[float], tolerance: float) -> list[bool]:
-    """For each trial in turn, whether it came nearer to feasible, or beat the last gains by `tolerance`.
+    """Returns whether each trial in turn came nearer to feasible, or improved on the best by `tolerance`.
 
-    That is a share of the cost or, if that is less, of its range, since a cost may have a large fixed part.
-    Slight gains add up, because only those that count raise the bar.
+    The tolerance is a share of the cost or, if that is less, of its range, since a cost may have a large
+    fixed part. Slight gains add up, because a trial is compared only with those that counted as improvements.
     """
     known = [row for row, violation in zip(costs, violations, strict=True) if violation < math.inf]
     ranges = [max(column) - min(column) for column in zip(*known, strict=True)]
@@ -38,11 +38,11 @@ def improvements(costs: Costs, violations: Sequence[float], tolerance: float) ->
 
 
 def patience(variables: int, *, informed: bool, batch: int = 1) -> int:
-    """The results with no gain after which a search has converged.
+    """Returns the number of results with no improvement after which a search has converged.
 
-    Values alone need a run for each variable to find a slope, and are given three tries. A search that is
-    `informed` by gradients or a guide knows the slope from each run. Trials that are pending together, in
-    a `batch`, learn nothing from one another, so it also waits for several batches.
+    A search on values alone needs a run for each variable to find a slope, and is given three times that. One
+    that is `informed` by gradients or a guide learns the slope from each run. Trials that are pending
+    together, in a `batch`, learn nothing from one another, so it also waits for several batches.
     """
     return max(max(variables, 20) if informed else max(3 * variables, 30), 5 * batch)
 

@@ -1,4 +1,4 @@
-"""A global search by pymoo's NSGA-II, whose results are the starts of a gradient-based one."""
+"""A global search by pymoo's NSGA-II, whose results are the starting points of a gradient-based search."""
 
 from collections.abc import Callable
 from typing import Any
@@ -11,14 +11,13 @@ from pymoo.core.problem import Problem
 
 from aerogen.shapes.kind import Array
 
-Ranking = Callable[
-    [Array], tuple[Array, Array]
-]  # from points (n, d) to finite costs (n, k) and violations (n,)
+# From points (n, d) to finite costs (n, k) and violations (n,).
+Fitness = Callable[[Array], tuple[Array, Array]]
 _POPULATION, _OFFSPRING = 24, 64
 
 
-def evolve(rank: Ranking, starts: Array, generations: int, rng: np.random.Generator) -> Array:
-    """The (n, d) points that survive from `starts`, best first."""
+def evolve(rank: Fitness, starts: Array, generations: int, rng: np.random.Generator) -> Array:
+    """Returns the (n, d) final population that evolves from `starts`, best first."""
     mating = _DifferentialMutation(starts - starts.mean(axis=0))
     algorithm = NSGA2(_POPULATION, starts, mating=mating, n_offsprings=_OFFSPRING, eliminate_duplicates=False)
     problem = _RankedProblem(rank, starts)
@@ -27,7 +26,7 @@ def evolve(rank: Ranking, starts: Array, generations: int, rng: np.random.Genera
 
 
 class _RankedProblem(Problem):
-    def __init__(self, rank: Ranking, starts: Array) -> None:
+    def __init__(self, rank: Fitness, starts: Array) -> None:
         super().__init__(n_var=starts.shape[1], n_obj=rank(starts[:1])[0].shape[1], n_ieq_constr=1)
         self._rank = rank
 
@@ -36,7 +35,10 @@ class _RankedProblem(Problem):
 
 
 class _DifferentialMutation(InfillCriterion):
-    """It follows slanted ridges, which crossover along the axes cannot. `steps` keep it varied."""
+    """Differential evolution's mutation, with a random multiple of one of `steps` added for diversity.
+
+    It follows slanted ridges, which crossover along the axes cannot.
+    """
 
     def __init__(self, steps: Array) -> None:
         super().__init__()

@@ -47,9 +47,9 @@ Tree = float | str | Operation
 
 @dataclass(frozen=True)
 class Expression:
-    """Each worst() in it is the least or the greatest over the points, whichever makes the whole worse.
+    """A named formula. Each worst() in it is the min or max over the points, whichever makes it worse.
 
-    A greater value is worse if `sign` is 1 and a lesser if it is -1, unless there is a `target` to be near.
+    A greater value is worse if `sign` is 1, and a lesser one if it is -1. With a `target`, a further one is.
     """
 
     name: str
@@ -60,14 +60,14 @@ class Expression:
 
     @cached_property
     def inputs(self) -> tuple[str, ...]:
-        return tuple(dict.fromkeys(part for part in _parts(self.tree) if isinstance(part, str)))
+        return tuple(_names(self.tree))
 
     @property
     def has_worst(self) -> bool:
         return bool(_worst_parts(self.tree))
 
     def __call__(self, values: Mapping[str, float]) -> float:
-        """NaN if it is undefined for these values, as the root of a negative number is."""
+        """Returns its value, or NaN if it is undefined, as the root of a negative number is."""
         try:
             found = [_value(tree, values) for tree in self._alternatives]
         except (ArithmeticError, ValueError):
@@ -75,7 +75,7 @@ class Expression:
         return max(found, key=lambda v: self.sign * v if self.target is None else abs(v - self.target))
 
     def directed_by(self, sign_of: Callable[[str], int]) -> "Expression":
-        """With each worst() of a plain name made min() or max(), where that name's own sign says which."""
+        """Replaces each worst() of a plain name by min() or max(), where that name's own sign says which."""
         choices = {}
         for part in _worst_parts(self.tree):
             if isinstance(first := part.arguments[0], str) and (sign := sign_of(first.partition("@")[0])):
@@ -91,7 +91,7 @@ class Expression:
 
 def names_in(text: str) -> list[str]:
     """The names in one expression, as they are written. Raises `InputError` if it is not valid."""
-    return list(dict.fromkeys(part for part in _parts(_parsed(text)) if isinstance(part, str)))
+    return _names(_parsed(text))
 
 
 def expressions_of(texts: Mapping[str, str], listed: Collection[str]) -> list[Expression]:
@@ -100,7 +100,7 @@ def expressions_of(texts: Mapping[str, str], listed: Collection[str]) -> list[Ex
     One that does not itself choose among the points is also given at each of them, as `name@point`.
     """
     trees, known, found = {name: _parsed(text) for name, text in texts.items()}, list(listed), []
-    uses = {name: [used.partition("@")[0] for used in names_in(text)] for name, text in texts.items()}
+    uses = {name: [used.partition("@")[0] for used in _names(tree)] for name, tree in trees.items()}
     try:
         order = [name for name in TopologicalSorter(uses).static_order() if name in trees]
     except CycleError as error:
@@ -176,7 +176,7 @@ def _over_points(tree: Tree, known: Collection[str]) -> Tree:
     if not _is_over_points(tree):
         return Operation(tree.name, tuple(_over_points(part, known) for part in tree.arguments))
     [argument] = tree.arguments
-    for name in [part for part in _parts(argument) if isinstance(part, str) and part not in known]:
+    for name in [name for name in _names(argument) if name not in known]:
         raise InputError(
             f"{tree.name}() is over the points, and no solver here lists {name!r} or its points. Check the "
             f"name, or name the points yourself, as in max({name}@cruise, {name}@climb)."
@@ -202,6 +202,10 @@ def _parts(tree: Tree) -> Iterator[Tree]:
     yield tree
     for argument in tree.arguments if isinstance(tree, Operation) else ():
         yield from _parts(argument)
+
+
+def _names(tree: Tree) -> list[str]:
+    return list(dict.fromkeys(part for part in _parts(tree) if isinstance(part, str)))
 
 
 def _worst_parts(tree: Tree) -> list[Operation]:

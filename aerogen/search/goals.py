@@ -1,4 +1,4 @@
-"""The objectives and constraints of a study, and which constraints leave no design feasible."""
+"""The objectives and constraints of a study, the Pareto front, and the constraints that no design meets."""
 
 import hashlib
 import math
@@ -88,10 +88,11 @@ class Goals:
         default_limits: Iterable[DefaultLimit],
         baseline: Values,
     ) -> Self:
-        """From a checked study file. A limit on an output `given` as `name@point` holds at each point.
+        """Makes the goals from the tables of a checked study file.
 
-        A default limit applies unless the study limits that side itself, or leaves it no room from the other.
-        `baseline` holds those of the baseline's measures and outputs that are known.
+        A limit on an output that is `given` as `name@point` holds at each point. A default limit applies
+        unless the study has its own on the same side, or one on the other side that leaves no room.
+        `baseline` holds the baseline's measures and outputs, as far as they are known.
         """
         objectives = {name: _objective(name, aim) for name, aim in tables["objectives"].items()}
         expressions = tuple(
@@ -139,17 +140,15 @@ class Goals:
 
     @cached_property
     def stated_inputs(self) -> tuple[str, ...]:
-        """Those of `inputs` that the user's own goals rest on."""
+        """The `inputs` of the user's own goals, without those that only a default limit needs."""
         stated = (name for name in self.names if name not in self.defaulted)
         return tuple(dict.fromkeys(used for name in stated for used in self.inputs_of(name)))
 
     @cached_property
     def sole_upper_limits(self) -> dict[str, float]:
         """The upper limit on each name that has no other goal, and that no expression uses."""
-        others = {goal.name for goal in self.objectives} | {
-            one.name for one in self.constraints if not one.upper
-        }
-        others.update(*self.derived.values())
+        others = {goal.name for goal in self.objectives}
+        others.update((one.name for one in self.constraints if not one.upper), *self.derived.values())
         return {limit.name: limit.limit for limit in self.constraints if limit.name not in others}
 
     def inputs_of(self, name: str) -> tuple[str, ...]:
@@ -157,7 +156,7 @@ class Goals:
 
     @cached_property
     def derived(self) -> dict[str, tuple[str, ...]]:
-        """For each expression, the measures and outputs that it rests on."""
+        """The measures and outputs that each expression depends on."""
         found: dict[str, tuple[str, ...]] = {}
         for expression in self.expressions:
             used = (each for name in expression.inputs for each in found.get(name, (name,)))
@@ -165,11 +164,11 @@ class Goals:
         return found
 
     def available(self, given: Collection[str]) -> list[str]:
-        """Those of `names` that are `given`, or can be worked out from what is."""
+        """Returns the `names` that are `given`, or can be worked out from those that are."""
         return [name for name in self.names if all(used in given for used in self.inputs_of(name))]
 
     def derive(self, values: Values) -> dict[str, float]:
-        """`values`, and each expression that they give a finite value."""
+        """Returns `values` with each expression added that has a finite value."""
         found = {name: value for name, value in values.items() if name not in self.derived}
         for expression in self.expressions:
             if all(name in found for name in expression.inputs) and not math.isnan(
@@ -179,7 +178,7 @@ class Goals:
         return found
 
     def undefined(self, values: Values) -> str | None:
-        """Why an expression in the goals has no value, although `values` hold all that it rests on."""
+        """Says why an expression in the goals has no value, although `values` hold all of its inputs."""
         found = self.derive(values)
         for name in [name for name in self.available(values) if name not in found]:
             text = next(expression.text for expression in self.expressions if expression.name == name)
@@ -188,7 +187,7 @@ class Goals:
         return None
 
     def slopes(self, name: str, values: Values) -> dict[str, float]:
-        """The derivative of a value by each of its inputs, for carrying errors or gradients over to it."""
+        """Returns the derivative of a value by each of its inputs, for propagating errors and gradients."""
         found = {}
         for used in self.inputs_of(name):
             step = 1e-6 * (abs(values[used]) or 1.0)
@@ -198,7 +197,7 @@ class Goals:
 
     @cached_property
     def digest(self) -> str:
-        """Tells the trials that were proposed for these goals from those that were proposed for others."""
+        """A hash of the goals, which shows whether a trial was proposed before they were edited."""
         used = set(self.names)
         for expression in reversed(self.expressions):
             used.update(expression.inputs if expression.name in used else ())
@@ -207,7 +206,7 @@ class Goals:
         return hashlib.sha256(content.encode()).hexdigest()[:8]
 
     def among(self, names: Collection[str]) -> "Goals":
-        """Those that use only `names`. With no objective left, the aim is room under the limits."""
+        """Returns the goals that use only `names`. If no objective is left, the margins become objectives."""
         limits = tuple(limit for limit in self.constraints if limit.name in names)
         objectives = tuple(goal for goal in self.objectives if goal.name in names)
         objectives = objectives or tuple(Objective(one.name, not one.upper) for one in limits[:2])
@@ -221,11 +220,11 @@ class Goals:
         return not self.awaited and self.known(values) and violation(self.constraints, values) == 0
 
     def cost(self, values: Values) -> list[float]:
-        """For each objective, with less always better."""
+        """Returns the cost of each objective, for which less is always better."""
         return [goal.cost(values[goal.name]) for goal in self.objectives]
 
     def costs(self, designs: Sequence[Values]) -> "Array":
-        """(designs, objectives)"""
+        """Returns the costs as a (designs, objectives) array."""
         import numpy as np
 
         return np.reshape([self.cost(values) for values in designs], (len(designs), len(self.objectives)))
@@ -257,7 +256,7 @@ def _constraints(name: str, limits: Mapping[str, Any], baseline: float) -> list[
 
 
 def _default_constraint(default: DefaultLimit, baseline: Values) -> Constraint:
-    """Its limit is NaN while it awaits the baseline's value."""
+    """Converts a default limit to a constraint, whose limit is NaN while it awaits the baseline's value."""
     if default.name in baseline:
         default = default.settled(baseline[default.name])
     limit = math.nan if default.awaits_baseline or default.usual is None else default.usual
@@ -275,7 +274,7 @@ def _directed(
     """Tells an expression's worst() which way is worse, from the goals on it or else on its argument."""
 
     def sign_of(name: str) -> int:
-        """Zero if there is no goal, or if they pull both ways."""
+        """Returns 1 if more is worse, -1 if less is, and 0 if there is no goal or the goals disagree."""
         pairs = (("min", -1), ("max", 1), ("equal", 0))
         signs = {sign for key, sign in pairs if limits.get(name, {}).get(key) is not None}
         if (goal := objectives.get(name)) is not None:
@@ -301,12 +300,12 @@ def violation(constraints: Iterable[Constraint], values: Values) -> float:
 
 
 def front(costs: "Array | Sequence[Sequence[float]]") -> list[int]:
-    """The rows of (n, objectives) that no other row beats, by rising first cost. Of equal rows, the first."""
+    """Returns the non-dominated rows of (n, objectives), by rising first cost. Of equal rows it keeps one."""
     rows, kept = [tuple(map(float, row)) for row in costs], list[int]()
     for row in sorted(range(len(rows)), key=rows.__getitem__):
         # With one or two objectives, the last that was kept beats any row that the others do.
-        rivals = kept[-1:] if len(rows[row]) < 3 else reversed(kept)
-        if not any(all(map(le, rows[other], rows[row])) for other in rivals):
+        compared = kept[-1:] if len(rows[row]) < 3 else reversed(kept)
+        if not any(all(map(le, rows[other], rows[row])) for other in compared):
             kept.append(row)
     return kept
 
@@ -333,7 +332,7 @@ class Obstacle:
 
 
 def obstacles(constraints: Sequence[Constraint], designs: Sequence[Values]) -> list[Obstacle]:
-    """The limits that no design meets or, failing those, the ones that the nearest design breaks."""
+    """Returns the limits that no design meets or, if there are none, those that the nearest design breaks."""
     if not designs:
         return []
     closest = {

@@ -1,6 +1,6 @@
-"""The first trials, before there is a surrogate: spread out, beside a baseline, or at a fast guide's optimum.
+"""The initial design: space-filling samples, steps from a baseline, or a fast guide's optimum.
 
-The numbers here were chosen by factorial trials on aerofoils and on the airliner.
+The constants here were chosen by factorial trials on aerofoils and on the airliner.
 """
 
 from collections.abc import Iterator
@@ -16,17 +16,17 @@ from aerogen.shapes.kind import Array
 
 SAME = 1e-4  # designs nearer than this, in deviations of the data, are one design
 _POOL = {True: 400, False: 16}  # shapes that are measured for each trial, by whether that is quick
-_ABOUT_BASELINE = 0.4  # the radius within which half of them lie
-_NEAR_LIMITS = 0.12  # the share of them that is drawn from
-_BEYOND = 20.0  # of log density: how far past the data a global search goes, in a space that widens
+_ABOUT_BASELINE = 0.4  # the radius about a baseline within which half of that pool lies
+_NEAR_LIMITS = 0.12  # the share of the pool, nearest to a limit, that trials are drawn from
+_MOST_RARITY = 20.0  # of log density: how far past the data a global search goes, in a space that widens
 _STEPS = np.array([0.5, -0.5, 0.15, -0.15])  # in deviations: the first that keeps the limits is taken
 _GENERATIONS = 25
 
 
 def one_at_a_time(problem: Problem, tried: Array, rng: np.random.Generator) -> Iterator[Array]:
-    """Steps from the baseline along the least tried variables, which give every output's slopes.
+    """Yields steps from the baseline along the least explored variables, which give every output's slopes.
 
-    On the airliner these save five runs against spreading out.
+    On the airliner these save five runs over a space-filling design.
     """
     variables = problem.variables
     assert variables.baseline is not None
@@ -40,8 +40,8 @@ def one_at_a_time(problem: Problem, tried: Array, rng: np.random.Generator) -> I
                 yield point
 
 
-def spread_out(problem: Problem, tried: Array, rng: np.random.Generator) -> Iterator[Array]:
-    """Valid points within the limits on measures, at random in proportion to their distance from `tried`.
+def space_filling(problem: Problem, tried: Array, rng: np.random.Generator) -> Iterator[Array]:
+    """Yields valid points within the limits on measures, with odds in proportion to distance from `tried`.
 
     Raises `NoCandidateError` once it can find no more.
     """
@@ -73,7 +73,7 @@ def guide_optimum(problem: Problem, rng: np.random.Generator) -> Array | None:
         assert problem.guide is not None
         measures, (outputs, doubt) = variables.measure(points), problem.guide(points)
         violations = problem.violations(measures, outputs) + np.maximum(doubt, 0)
-        violations += np.maximum(variables.rarity(points) - _BEYOND * variables.widens, 0) / 5
+        violations += np.maximum(variables.rarity(points) - _MOST_RARITY * variables.widens, 0) / 5
         return np.nan_to_num(problem.costs(measures, outputs)), np.minimum(violations, worst)
 
     points, measures = _pool(problem, rng)
@@ -85,7 +85,7 @@ def guide_optimum(problem: Problem, rng: np.random.Generator) -> Array | None:
 
 
 def _pool(problem: Problem, rng: np.random.Generator) -> tuple[Array, Array]:
-    """Points within the data, and their measures. Some of those may break limits, or be NaN."""
+    """Returns points within the data, and their measures, which may break limits or be NaN."""
     variables = problem.variables
     points = variables.samples(_POOL[variables.quick], rng)
     if variables.baseline is not None:
@@ -97,13 +97,13 @@ def _pool(problem: Problem, rng: np.random.Generator) -> tuple[Array, Array]:
 
 
 def _starts_near_limits(problem: Problem, points: Array, rng: np.random.Generator) -> Iterator[Array]:
-    """The first of `points` and, should those not do, the best that a global search finds from them all."""
+    """Yields the first few `points`, and then the least infeasible that a global search finds from them."""
     yield from points[:3]
     variables = problem.variables
 
     def rank(points: Array) -> tuple[Array, Array]:
         violations = np.minimum(problem.violations(variables.measure(points)), 1e6)
-        return violations[:, None], np.maximum(variables.rarity(points) - _BEYOND * variables.widens, 0)
+        return violations[:, None], np.maximum(variables.rarity(points) - _MOST_RARITY * variables.widens, 0)
 
     yield from evolve(rank, np.vstack([points[:50], variables.samples(50, rng)]), _GENERATIONS, rng)[:6]
 
@@ -112,7 +112,7 @@ def _projected(problem: Problem, point: Array) -> Candidate:
     """The nearest point that keeps the limits, or else the one that came nearest to keeping them."""
     variables, found = problem.variables, list[Candidate]()
     for radius in (0.5, 0.25, 0.25, 0.1):
-        region = TrustRegion(problem, point, radius, _BEYOND * variables.widens, modes=variables.widens)
+        region = TrustRegion(problem, point, radius, _MOST_RARITY * variables.widens, modes=variables.widens)
 
         def score(points: Array, _: Array, region: TrustRegion = region) -> tuple[Array, Array]:
             gaps = problem.distances(points, region.centre[None]) / region.radius

@@ -14,13 +14,13 @@ from aerogen.surrogates.residual_model import ResidualModel
 _DIFFERENCE = 3e-3  # of the variables' axes: well above the rounding of single precision
 # A step of the trust region's radius counts as this share of the error at its centre.
 _DAMPING = 0.14
-_LONGEST = 1.2  # of a step's change in the residuals, over their length at the centre
+_LONGEST = 1.2  # the most that a step may change the residuals, as a multiple of their length at the centre
 _MOST_TRIALS = 40  # nearest to the centre; each costs a call of the approximation
 _LEAST_ERROR = 1e-4
 
 
 class LeastSquares:
-    """The output `name`, linearised at `centre`. `trials` are in order of their distance from it."""
+    """The residuals of the output `name`, linearised at `centre`. `trials` are sorted by distance from it."""
 
     def __init__(
         self, problem: Problem, name: str, trials: Observations, centre: Array, radius: float
@@ -47,18 +47,18 @@ class LeastSquares:
 
     @staticmethod
     def rows_of(problem: Problem, name: str, trials: Observations) -> Array:
-        """(n,) whether each has the residuals of an output. A result that was imported may lack them."""
+        """Returns an (n,) mask of the trials that have an output's residuals. Imported ones may not."""
         if problem.residuals is None or name not in problem.residuals.parts:
             return np.zeros(len(trials), dtype=bool)
         return np.isfinite(trials.residuals) @ problem.residuals.parts[name] > 0
 
     def features(self, points: Array) -> Array:
-        """(n, q + 1) the inputs of `model`."""
+        """Returns the (n, q + 1) inputs of `model`: the linearised residuals, and the damping term."""
         steps = (points - self.centre) @ self._whitening
         return np.c_[self._at_centre + steps @ self._slopes, self._damping * np.linalg.norm(steps, axis=1)]
 
     def region(self, free: int) -> tuple[Array, Array]:
-        """The (d, free) axes of a trust region in which the damped error is round, and the step to its least.
+        """Returns (d, free) trust-region axes in which the damped error is round, and the step to its least.
 
         Only the first `free` variables change.
         """

@@ -12,7 +12,7 @@ from aerogen.search.problem import Problem
 from aerogen.shapes.kind import Array
 from aerogen.surrogates.warping import Warp
 
-# Steps of differences, in deviations of the data. Measures that are read from a picture are rough.
+# Finite-difference steps, in deviations of the data. Measures that are read from a picture are rough.
 _SMOOTH_STEP, _ROUGH_STEP = 3e-3, 0.1
 _LINEAR = 1e3  # a warp whose scale is this many times the values leaves them linear
 _NEIGHBOURS = 4  # for each variable, within the width of a regression's weights
@@ -29,7 +29,7 @@ class LinearMeasures:
 
     @classmethod
     def near(cls, problem: Problem, point: Array, points: Array, measures: Array) -> Self:
-        """Where measures are rough, by regression on measured `points`, if there are enough."""
+        """Fits by finite differences or, if measures are rough and enough are known, by local regression."""
         count = _NEIGHBOURS * len(point)
         if problem.variables.smooth or len(points) < count:
             return cls.by_differences(problem, point)
@@ -54,7 +54,7 @@ class LinearMeasures:
         return cls(point, valid[0], np.linalg.solve(steps, changes), warp)
 
     def corrected(self, problem: Problem, point: Array, measures: Array) -> Self:
-        """Made exact at another point, with new slopes too where those cost little."""
+        """Returns the model made exact at another point, with new slopes too if measuring is quick."""
         if problem.variables.quick:
             return self.by_differences(problem, point)
         return replace(self, point=point, measures=measures)
@@ -65,5 +65,5 @@ class LinearMeasures:
 
 
 def _continuous(measures: Array) -> Array:
-    """(m,) false for a constant or a count, which has no slope."""
+    """Returns an (m,) mask that is false for a constant or a count, which has no slope."""
     return (np.ptp(measures, axis=0) > 0) & (measures != measures.round()).any(axis=0)

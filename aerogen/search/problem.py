@@ -19,7 +19,7 @@ FastGuide = Callable[[Array], tuple[Array, Array]]
 
 
 class Variables(Protocol):
-    """A point holds `latent` learned variables, followed by any modes that widen the space."""
+    """The design variables. A point holds `latent` learned ones, and then any modes that widen the space."""
 
     names: list[str]  # of the measures
     latent: int
@@ -37,16 +37,22 @@ class Variables(Protocol):
         """(n, m) exact measures, which are NaN for a shape that is not valid."""
 
     def descriptors(self, points: Array) -> Array:
-        """(n, q) better inputs for a surrogate than the variables, in deviations of the data. q may be 0."""
+        """Returns (n, q) features that suit a surrogate better than the variables do. q may be 0.
+
+        They are in deviations of the data.
+        """
 
     def rarity(self, points: Array) -> Array:
-        """(n,) how far the log density is below the least that counts as within the data."""
+        """Returns (n,) how far the log density is below the least that counts as within the data."""
 
     def samples(self, count: int, rng: np.random.Generator) -> Array:
         """(count, d) points like the data."""
 
     def axes(self, point: Array) -> Array:
-        """(d, d) columns that span the data's spread near a point. Latents come first, and move no mode."""
+        """Returns (d, d) columns that span the data's spread near a point.
+
+        Those of the latents come first, and change no mode.
+        """
 
 
 class Residuals(Protocol):
@@ -57,10 +63,10 @@ class Residuals(Protocol):
         """For each output that is a weighted r.m.s. of them, the (q,) weights."""
 
     def of(self, result: Any) -> Array:
-        """(q,) from what a trial has stored, with NaN for any that it lacks."""
+        """Returns the (q,) residuals of a trial's stored result, with NaN for any that it lacks."""
 
     def approximation(self, points: Array, residuals: Array) -> Callable[[Array], Array]:
-        """A quick, smooth function from points to (n, q) residuals, which suits the first of these runs."""
+        """Returns a quick, smooth map from points to (n, q) residuals, tuned to the first of these runs."""
 
 
 @dataclass(frozen=True)
@@ -78,7 +84,7 @@ class Observations:
 
     @classmethod
     def unevaluated(cls, problem: "Problem", points: Array) -> Self:
-        """Designs that are measured and have no result, and that none is awaited for."""
+        """Makes observations of designs that have measures and no outputs, and are not pending."""
         count, shape = len(points), (len(points), len(problem.outputs))
         return cls(
             points,
@@ -104,7 +110,7 @@ class Observations:
 
     @property
     def has_gradient(self) -> Array:
-        """(n, k)"""
+        """An (n, k) mask of the outputs that have a gradient."""
         return np.isfinite(self.gradients[:, :, 0])
 
 
@@ -142,16 +148,16 @@ class Problem:
         return measures[:, self.variables.names.index(name)]
 
     def costs(self, measures: Array, outputs: Array) -> Array:
-        """(n, objectives), with less always better."""
+        """Returns the (n, objectives) costs, for which less is always better."""
         columns = [goal.cost(self.column(goal.name, measures, outputs)) for goal in self.goals.objectives]
         return np.column_stack(columns or [np.zeros(len(measures))])  # a guide may give no objective
 
     def margins(self, measures: Array) -> Array:
-        """(n, limits) the share of room under each limit on a measure: negative where it is broken."""
+        """Returns the (n, limits) relative margin to each limit on a measure, negative where it is broken."""
         return self._margins(self.measure_limits, measures, measures)
 
     def violations(self, measures: Array, outputs: Array | None = None) -> Array:
-        """(n,) the summed shares by which limits are broken, or those on measures alone.
+        """Returns (n,) the summed shares by which limits are broken. Without `outputs`, only measures count.
 
         It is infinite where a measure or an output is unknown.
         """
@@ -161,7 +167,7 @@ class Problem:
         return np.where(np.isfinite(measures).all(axis=1) & np.isfinite(outputs).all(axis=1), total, np.inf)
 
     def distances(self, points: Array, others: Array) -> Array:
-        """(n, others) root-mean-square differences, in deviations of the data."""
+        """Returns the (n, others) root-mean-square differences, in deviations of the data."""
         scale = self.variables.scale * np.sqrt(self.variables.latent)
         return cdist(points / scale, others / scale)
 

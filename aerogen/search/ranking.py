@@ -1,4 +1,4 @@
-"""Which known designs lead, and which trials gained on those before them. n is designs, and k outputs."""
+"""Ranks the known designs: the best one to search about, and which trials improved. n is designs."""
 
 from dataclasses import dataclass, replace
 from typing import Self
@@ -22,7 +22,7 @@ class Ranking:
 
     @classmethod
     def of(cls, problem: Problem, known: Observations) -> Self:
-        """An output that no design has a value of, such as one that a guide lacks, is left out."""
+        """Ranks `known`. An output that no design has, such as one that a guide lacks, is left out."""
         outputs = known.outputs
         if (missing := np.isnan(outputs).all(axis=0) & np.isfinite(outputs).any()).any():
             names = {*problem.variables.names, *np.array(problem.outputs)[~missing]}
@@ -31,7 +31,10 @@ class Ranking:
         return cls(known, np.nan_to_num(problem.costs(known.measures, outputs)), violations)
 
     def leader(self, rng: np.random.Generator) -> Array | None:
-        """The best point, or the nearest to feasible. Of a Pareto set, a lonely one, at random."""
+        """Returns the best point, or the nearest to feasible.
+
+        From a Pareto set it draws one at random, and favours those with the greatest crowding distance.
+        """
         if not np.isfinite(self.violations).any():
             return None
         leaders = self._leaders(np.arange(len(self.known)))

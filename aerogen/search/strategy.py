@@ -1,6 +1,6 @@
 """Chooses the next design: constrained Bayesian optimisation in a trust region, for every kind of shape.
 
-A proposal depends only on the results so far, the `Memory` of the last one, and the random generator.
+A proposal depends only on the results so far, the `WarmStart` of the last one, and the random generator.
 """
 
 from collections.abc import Iterator
@@ -12,7 +12,7 @@ import numpy as np
 
 from aerogen.search.acquisition import Acquisition
 from aerogen.search.evolution import evolve
-from aerogen.search.initial_design import SAME, guide_optimum, one_at_a_time, spread_out
+from aerogen.search.initial_design import SAME, guide_optimum, one_at_a_time, space_filling
 from aerogen.search.least_squares import LeastSquares
 from aerogen.search.measure_model import LinearMeasures
 from aerogen.search.problem import Observations, Problem
@@ -21,21 +21,22 @@ from aerogen.search.surrogate import Surrogate, Thetas
 from aerogen.search.trust_region import Candidate, TrustRegion, radius_after
 from aerogen.shapes.kind import Array
 
-# The first three were chosen by factorial trials on aerofoils and on the airliner.
+# The first three constants were chosen by factorial trials on aerofoils and on the airliner.
 INITIAL_TRIALS = 12  # about one for each latent
-_RESULTS_BEFORE_MODES = 5  # for each latent: sooner, the further variables cost more runs than they repay
+_RESULTS_BEFORE_MODES = 5  # for each latent. Freed any sooner, the modes cost more runs than they repay
 _WIDENING = 4.0  # of log density: how much rarer than the best design a candidate may be
 _FIT_WIDENING = 20.0  # the same in a least-squares fit, whose target may be an unusual shape's
-_GUIDE_PATIENCE = 4  # after each so many trials with no gain, one is chosen without the fast guide
+_GUIDE_PATIENCE = 4  # in a run of trials with no gain, one in this many is chosen without the fast guide
 # These bound the time of a proposal, in which a call of a fast guide costs ten times anything else.
+# The first two are by whether there is a fast guide.
 _SCATTERED, _DESCENTS, _ITERATIONS = {False: 100, True: 24}, {False: 2, True: 1}, 15
 _MOST_PROBES = 150
-_SCREENED_BONUS = 3.0  # a design that the slow guide has solved is preferred down to e^-3 of the gain
+_SCREENED_BONUS = 3.0  # added to the log acquisition value of a design that the slow guide has solved
 
 
 @dataclass
-class Memory:
-    """What one proposal leaves for the next. It saves work, and a search can do without it."""
+class WarmStart:
+    """What one proposal leaves for the next: hyperparameters and measured candidates. It only saves work."""
 
     thetas: Thetas = field(default_factory=dict)
     # Candidates that were slow to measure, each as its point followed by its measures.
@@ -51,22 +52,22 @@ class Proposal:
 
 @dataclass
 class Strategy:
-    """Proposes the next of `trials` or, `for_guide`, the next of the runs of `lower` fidelity.
+    """Proposes the next of `trials` or, with `for_guide`, the next of the low-fidelity runs in `lower`.
 
-    With `screened`, a trial is one of those runs, which the cheap solver has seen work, if any is nearly as
+    With `screened`, it prefers a design that the low-fidelity solver has already solved, if one is nearly as
     promising as a new design.
     """
 
     problem: Problem
     trials: Observations
     lower: Observations
-    memory: Memory
+    warm_start: WarmStart
     rng: np.random.Generator
     for_guide: bool = False
     screened: bool = False
 
     def proposals(self) -> Iterator[Proposal]:
-        """Most promising first. Each is valid, new and within the limits on its measures.
+        """Yields new, valid designs within the limits on their measures, the most promising first.
 
         Raises `NoCandidateError` once there are no more.
         """
@@ -80,7 +81,7 @@ class Strategy:
             yield from self._search(replace(problem, guide=None))
         tried = self._level.points
         near = one_at_a_time(problem, tried, self.rng) if problem.variables.local else ()
-        for point in chain(near, spread_out(problem, tried, self.rng)):
+        for point in chain(near, space_filling(problem, tried, self.rng)):
             yield Proposal(point, searched=False)
 
     @property
@@ -89,7 +90,7 @@ class Strategy:
 
     @cached_property
     def _initial_design_is_over(self) -> bool:
-        """The objectives' gradients or residuals end it at once. Results of low fidelity can replace it."""
+        """Gradients or residuals of the objectives end it at once. Low-fidelity results can replace it."""
         problem, trials, variables = self.problem, self.trials, self.problem.variables
         planned = 1 + min(variables.latent, INITIAL_TRIALS) if variables.local else INITIAL_TRIALS
         enough = max(planned // 2, 2)
@@ -101,8 +102,8 @@ class Strategy:
             return True
         aims = np.isin(problem.outputs, [goal.name for goal in problem.goals.objectives])
         fitted = [LeastSquares.rows_of(problem, name, trials[done]).any() for name in problem.outputs]
-        sloped = trials.has_gradient[done].any(axis=0) | np.array(fitted, dtype=bool)
-        return bool(len(covered) and (covered.all() or (sloped.any() and sloped[aims].all())))
+        has_slope = trials.has_gradient[done].any(axis=0) | np.array(fitted, dtype=bool)
+        return bool(len(covered) and (covered.all() or (has_slope.any() and has_slope[aims].all())))
 
     @cached_property
     def _misses(self) -> int:
@@ -112,19 +113,25 @@ class Strategy:
 
     @property
     def _follows_guide(self) -> bool:
-        """Gradients replace a fast guide. A stalled search drops it by turns, in case it hides the best."""
+        """Whether to use the fast guide.
+
+        Gradients replace it. A stalled search ignores it now and then, in case it is wrong about the optimum.
+        """
         if self.problem.guide is None or self.trials.has_gradient.any():
             return False
         return self._misses == 0 or self._misses % _GUIDE_PATIENCE > 0
 
     def _search(self, problem: Problem, start: Array | None = None) -> Iterator[Proposal]:
-        """`start` is the fast guide's optimum, about which to search as well as about the best trial."""
+        """Yields designs that maximise the acquisition function about the best trial, and about any `start`.
+
+        `start` is the fast guide's optimum.
+        """
         known = self.trials + self.lower
         own = np.arange(len(known)) < len(self.trials)
         leader = Ranking.of(problem, known).leader(self.rng)
         near = next(point for point in (leader, start, *known.points[::-1]) if point is not None)
         radius = radius_after(Ranking.of(problem, self._level).gains(), informed=True)
-        surrogate = Surrogate(problem, self.trials, self.lower, near, self.memory.thetas, radius)
+        surrogate = Surrogate(problem, self.trials, self.lower, near, self.warm_start.thetas, radius)
         if problem.outputs and not surrogate.models:
             return
 
@@ -134,35 +141,37 @@ class Strategy:
         known = replace(known, outputs=known.outputs.copy())
         if estimated.any():
             known.outputs[estimated] = surrogate.means(known.points[estimated], known.measures[estimated])
-        # Pending trials may lead only until the search has a result of its own.
+        # A pending trial may be the centre only until the search has a result of its own.
         eligible = (known.status != "pending") | (not (known.searched & own & (known.status == "done")).any())
         if (estimated & eligible).any():
             leader = Ranking.of(problem, known[eligible]).leader(self.rng)
         centre = near if leader is None else leader
 
-        rivals = known[valid & (own | self.for_guide)]
-        rivals = rivals[
-            np.isfinite(rivals.outputs[:, np.isin(problem.outputs, list(surrogate.models))]).all(axis=1)
+        incumbents = known[valid & (own | self.for_guide)]
+        incumbents = incumbents[
+            np.isfinite(incumbents.outputs[:, np.isin(problem.outputs, list(surrogate.models))]).all(axis=1)
         ]
-        if not len(rivals):
-            rivals = Observations.unevaluated(problem, near[None])
-            rivals = replace(rivals, outputs=surrogate.means(rivals.points, rivals.measures))
+        if not len(incumbents):
+            incumbents = Observations.unevaluated(problem, near[None])
+            incumbents = replace(incumbents, outputs=surrogate.means(incumbents.points, incumbents.measures))
         doubt = 0.0
         if problem.guide is not None and start is None:
             outputs, doubts = problem.guide(centre[None])
             if np.isnan(outputs).all():
                 return
-            # The guide's doubts may be no greater than at the centre, but are ignored after every other miss.
+            # Avoid designs where the guide is less sure than at the centre, except after every second miss.
             doubt = max(doubts.item(), 0) + self._misses % 2
         ranking = Ranking.of(problem, known[~own if self.for_guide else own])
-        caution = 1 + ranking.infeasible_streak
-        score = Acquisition(surrogate, rivals, caution=caution, doubt=doubt, for_guide=self.for_guide)
+        feasibility_power = 1 + ranking.infeasible_streak
+        score = Acquisition(
+            surrogate, incumbents, feasibility_power=feasibility_power, doubt=doubt, for_guide=self.for_guide
+        )
 
         fit = surrogate.fits.get(problem.fitted_objective or "")
         region = self._region(problem, centre, ranking.gains(), is_fit=fit is not None)
         batches = chain(_fitted(region, score, fit), self._candidates(region, score, start))
         if (baseline := problem.variables.baseline) is not None and not np.array_equal(baseline, centre):
-            # An imported leader's point only approximates its shape, so all near it may break a limit.
+            # An imported design's point only approximates it, so every point near it may break a limit.
             about_baseline = replace(region, centre=baseline, linear=None)
             batches = chain(batches, self._candidates(about_baseline, score, None))
         for batch in batches:
@@ -179,26 +188,28 @@ class Strategy:
         modes = variables.widens and (informed or results >= _RESULTS_BEFORE_MODES * variables.latent)
         # A candidate may be as far from the data as the best design is and, if the space widens, further.
         widening = _FIT_WIDENING if is_fit else _WIDENING
-        ceiling = max(0, variables.rarity(centre[None]).item() + variables.widens * widening)
+        most_rarity = max(0, variables.rarity(centre[None]).item() + variables.widens * widening)
         measured = np.vstack([np.c_[known.points, known.measures], self._probes])
         measured = measured[np.isfinite(measured).all(axis=1)]
         linear = LinearMeasures.near(problem, centre, *np.hsplit(measured, [len(centre)]))
-        return TrustRegion(problem, centre, radius_after(gains, informed=informed), ceiling, modes, linear)
+        return TrustRegion(
+            problem, centre, radius_after(gains, informed=informed), most_rarity, modes, linear
+        )
 
     def _candidates(
         self, region: TrustRegion, score: Acquisition, start: Array | None
     ) -> Iterator[list[Candidate]]:
-        """Batches, of which a later one is needed only if no earlier one held a design that passed."""
+        """Yields batches of candidates from ever smaller regions, for as long as none is accepted."""
         problem, guided = region.problem, region.problem.guide is not None
         runs = self.lower[(self.lower.status == "done") & (self.screened and not self.for_guide)]
-        screened = replace(region, ceiling=np.inf).candidates(score, runs.points, runs.measures)
+        screened = replace(region, most_rarity=np.inf).candidates(score, runs.points, runs.measures)
         screened = [replace(candidate, cost=candidate.cost - _SCREENED_BONUS) for candidate in screened]
         if start is not None:
             # A solver run is wasted on a guide's optimum that was not reached, so these descents are long.
-            ceiling = max(problem.variables.rarity(start[None]).item() + _WIDENING, region.ceiling)
-            ceiling = ceiling if problem.variables.widens else region.ceiling
+            most_rarity = max(problem.variables.rarity(start[None]).item() + _WIDENING, region.most_rarity)
+            most_rarity = most_rarity if problem.variables.widens else region.most_rarity
             wide = (
-                TrustRegion(problem, point, 1.0, ceiling, region.modes)
+                TrustRegion(problem, point, 1.0, most_rarity, region.modes)
                 for point in np.unique([start, region.centre], axis=0)
             )
             yield [
@@ -217,19 +228,19 @@ class Strategy:
             earlier = region.candidates(score, *np.hsplit(self._probes, [len(region.centre)]))
             if not problem.variables.smooth:
                 measured = [np.r_[candidate.point, candidate.measures] for candidate in found]
-                self.memory.probes = np.vstack([self._probes, *measured])[-_MOST_PROBES:]
+                self.warm_start.probes = np.vstack([self._probes, *measured])[-_MOST_PROBES:]
             yield found + earlier + screened
             region = replace(region, radius=0.4 * region.radius)
 
     @property
     def _probes(self) -> Array:
-        """Those in memory, unless the study has taken up other measures since."""
+        """The warm start's measured candidates, unless the study has gained other measures since."""
         width = len(self.problem.variables.scale) + len(self.problem.variables.names)
-        return self.memory.probes if self.memory.probes.shape[1] == width else np.zeros((0, width))
+        return self.warm_start.probes if self.warm_start.probes.shape[1] == width else np.zeros((0, width))
 
 
 def _fitted(region: TrustRegion, score: Acquisition, fit: LeastSquares | None) -> Iterator[list[Candidate]]:
-    """The Levenberg-Marquardt step of a least-squares fit, moved as far as the limits need."""
+    """Yields the Levenberg-Marquardt step of a least-squares fit, adjusted to keep the limits."""
     if fit is not None:
         axes, step = fit.region(region.axes.shape[1])
         region = replace(region, centre=fit.centre, own_axes=axes)

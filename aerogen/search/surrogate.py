@@ -9,20 +9,19 @@ import numpy as np
 
 from aerogen.search.least_squares import LeastSquares
 from aerogen.search.problem import Observations, Problem
-from aerogen.search.trust_region import FIRST_RADIUS
 from aerogen.shapes.kind import Array
 from aerogen.surrogates.feasibility import FeasibilityModel
 from aerogen.surrogates.output_model import GradientModel, Inputs, MultiFidelityModel, OutputModel
 from aerogen.surrogates.warping import Warp
 
-Thetas = dict[str, Array]  # each Gaussian process's last fit by name, from which the next one starts
+Thetas = dict[str, Array]  # each Gaussian process's last hyperparameters, where its next fit starts
 
-# These bound the time of a proposal. Each gradient is as much work to fit as a trial for every variable.
+# These bound the time of a proposal. One gradient costs as much to fit as a trial for every variable.
 _MOST_TRIALS, _MOST_GRADIENTS, _FIT_STEPS = 150, 16, 6
 # The least scales of inputs that the trials have hardly varied: in deviations of the data, and for a measure
 # as a share of itself.
 _LEAST_SCALE, _LEAST_MEASURE_SCALE = 0.7, 0.014
-LOCAL_REACH = 3.0  # changes to a baseline have effects that run on straight for this many times as far
+LOCAL_REACH = 3.0  # the factor on prior length scales about a baseline, where outputs are nearly linear
 
 
 @dataclass(frozen=True)
@@ -37,7 +36,7 @@ class DescribedPoints:
 
 
 class Surrogate:
-    """Fitted to the trials nearest `centre`, and to those of `lower` fidelity. It updates `thetas`.
+    """The models, fitted to the trials nearest `centre` and those of `lower` fidelity. It updates `thetas`.
 
     `radius` is the trust region's, which sets the damping of a least-squares fit.
     """
@@ -49,7 +48,7 @@ class Surrogate:
         lower: Observations,
         centre: Array,
         thetas: Thetas,
-        radius: float = FIRST_RADIUS,
+        radius: float,
     ) -> None:
         self.problem, self._centre, self._thetas = problem, centre, thetas
         self._axes = problem.variables.axes(centre)
@@ -63,7 +62,7 @@ class Surrogate:
         self._least = np.r_[
             _LEAST_SCALE * problem.variables.scale, np.full(data.measures.shape[1], _LEAST_MEASURE_SCALE)
         ]
-        self._sloped = [name for name in problem.outputs if self._uses_gradients(name, trials)]
+        self._with_gradients = [name for name in problem.outputs if self._uses_gradients(name, trials)]
         self.fits = {
             name: LeastSquares(problem, name, level, centre, radius)
             for name in problem.outputs
@@ -96,10 +95,8 @@ class Surrogate:
 
     def means(self, points: Array, measures: Array) -> Array:
         """(n, k) the most likely outputs, or NaN for one that has no model."""
-        designs, found = (
-            self.describe(points, measures),
-            np.full((len(points), len(self.problem.outputs)), np.nan),
-        )
+        designs = self.describe(points, measures)
+        found = np.full((len(points), len(self.problem.outputs)), np.nan)
         for name, model in self.models.items():
             found[:, self.problem.outputs.index(name)] = model.warp.inverse(self.predict(name, designs)[0])
         return found
@@ -118,14 +115,14 @@ class Surrogate:
         return self._feasibility.log_chance(features), self._feasibility.margins(features)
 
     def _nearest(self, level: Observations) -> Observations:
-        """Nearest first, and then the latest, so that a mistake far away is not repeated."""
+        """Returns the nearest trials in order, and then the latest, so that a far failure is not repeated."""
         level = level[np.isfinite(level.measures).all(axis=1)]
         order = np.argsort(self.problem.distances(level.points, self._centre[None])[:, 0], kind="stable")
         near, far = np.split(order, [_MOST_TRIALS])
         return level[np.r_[near, far[far >= len(level) - _MOST_TRIALS // 8]]]
 
     def _uses_gradients(self, name: str, trials: Observations) -> bool:
-        """A few gradients among many values would not make up for a length scale for each input."""
+        """Returns whether there are enough gradients to make up for losing a length scale for each input."""
         column = self.problem.outputs.index(name)
         known = np.isfinite(trials.outputs[:, column])
         count = int(np.count_nonzero(known & trials.has_gradient[:, column]))
@@ -139,9 +136,9 @@ class Surrogate:
         model: OutputModel
         if name in self.fits:
             model = self.fits[name].model
-        elif name in self._sloped:
-            own, sloped = np.isfinite(y) & (low == 0), data.has_gradient[:, column]
-            rows = own & ~(sloped & (np.cumsum(own & sloped) > _MOST_GRADIENTS))
+        elif name in self._with_gradients:
+            own, has_gradient = np.isfinite(y) & (low == 0), data.has_gradient[:, column]
+            rows = own & ~(has_gradient & (np.cumsum(own & has_gradient) > _MOST_GRADIENTS))
             model = GradientModel(
                 inputs[rows], y[rows], errors[rows], data.gradients[rows, column] @ self._axes
             )
@@ -175,10 +172,10 @@ class Surrogate:
         return np.hstack([designs.points, self._measure_warp(designs.measures)])
 
     def _inputs(self, name: str, designs: DescribedPoints, low: Array) -> Inputs:
-        """The descriptors or, if there are none, the variables and the measures."""
+        """Returns the inputs of an output's model: usually descriptors, or else variables and measures."""
         if name in self.fits:
             return Inputs(self.fits[name].features(designs.points), low)
-        if name in self._sloped:
+        if name in self._with_gradients:
             return Inputs((designs.points - self._centre) @ self._whitening, low)
         features = designs.descriptors if designs.descriptors.size else self._features(designs)
         if designs.guide is None or name not in self.problem.guided:

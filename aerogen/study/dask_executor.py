@@ -1,4 +1,4 @@
-"""Evaluating trials on a Dask cluster, whose workers come and go as a batch queue starts and ends jobs."""
+"""Evaluates trials on a Dask cluster, whose workers come and go as a batch queue starts and ends jobs."""
 
 import os
 import time
@@ -13,7 +13,8 @@ import psutil
 
 from aerogen.errors import InputError
 from aerogen.study import trial_state
-from aerogen.study.executors import PoolLostError, Work, WorkerPool
+from aerogen.study.evaluation import Work
+from aerogen.study.executors import PoolLostError, WorkerPool
 from aerogen.study.outcome import Outcome, settle
 from aerogen.study.trial import Trial
 
@@ -149,7 +150,7 @@ class DaskPool(WorkerPool):
             self._say(f"{state}. Waiting up to {_duration(since + limit - now)} for one{condition}.")
 
     def _requested_workers(self) -> int | None:
-        """Counts the cluster's jobs, whether queued or running. It is None if the cluster is out of sight."""
+        """Counts the cluster's jobs, whether queued or running. Returns None if that is not known."""
         from distributed import SpecCluster
 
         cluster = self._client.cluster

@@ -1,7 +1,4 @@
-"""The earlier study that [guide] study names, whose results are a prior for the search and never results.
-
-They are copied into the guided study's folder, which then needs nothing outside it.
-"""
+"""The earlier study that [guide] study names. Its results are only low-fidelity data for the search."""
 
 import hashlib
 import shutil
@@ -41,13 +38,13 @@ class EarlierStudy:
 
     @cached_property
     def trials(self) -> list[Trial]:
-        """From the copy, and with the guided study's own goals and expressions."""
+        """The copied trials, with the guided study's own goals and expressions."""
         storage = Storage(self.folder)
         folders = [layout.trial_folder(self.copy, number) for number in layout.trial_numbers(self.copy)]
         return [Trial.read(folder, storage.goals, storage.make_kind) for folder in folders]
 
     def checked_trials(self, own: Manifest, goals: Goals) -> list[Trial]:
-        """Its trials that have ended. There are none if it has gone since it was copied."""
+        """Returns the earlier study's finished trials, or none if it has been removed since it was copied."""
         # A path that was typed into the folder's own study.toml may start from there.
         places = [(base / Path(self.name).expanduser()).resolve() for base in (self.home, self.folder)]
         source = next((place for place in places if (place / layout.MANIFEST).is_file()), places[0])
@@ -69,7 +66,7 @@ class EarlierStudy:
         return trials
 
     def keep(self, trials: Sequence[Trial], space: DesignSpace) -> None:
-        """Copies its trials, in place of any earlier copy. One that it doubted is kept as a failure."""
+        """Copies the trials, in place of any earlier copy. One with doubtful numbers is kept as a failure."""
         [own] = space.decode(space.latents[:1])
         other = layout.read_arrays(trials[0].folder / SHAPE)[""]
         if np.shape(other) != np.shape(own) and (space.kind.pictorial or space.kind.needs_shared):

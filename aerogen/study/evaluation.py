@@ -1,4 +1,4 @@
-"""Evaluating one trial exactly once, in whichever process is given it, and publishing its outcome there."""
+"""Evaluates one trial exactly once, in whichever process is given it, and publishes its outcome there."""
 
 import errno
 import os
@@ -14,8 +14,8 @@ from aerogen.evaluators.external.job import LOG
 from aerogen.files import last_lines, publishing
 from aerogen.study import trial_state
 from aerogen.study.gradient_files import write_gradients
-from aerogen.study.layout import MANIFEST, json_text, read_json
-from aerogen.study.manifest import Manifest
+from aerogen.study.layout import json_text, read_json
+from aerogen.study.manifest import Pressures
 from aerogen.study.outcome import (
     OUTCOME,
     Outcome,
@@ -27,19 +27,22 @@ from aerogen.study.outcome import (
 from aerogen.study.trial import Trial
 
 Function = Callable[[Trial], Mapping[str, Any] | Evaluation]
+Work = Callable[[Trial, Path], Outcome]  # evaluates a trial, for as long as the file at the path exists
 TRACEBACK = "error.log"
 RESERVE = 2**14  # bytes set aside for an outcome, so that a disk that fills meanwhile cannot lose it
-_NO_ROOM = [os.strerror(number) for number in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)]
+_DISK_FULL = [os.strerror(number) for number in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)]
 
 
 class StoppedError(AerogenError):
     """The run was stopped, so the trial stays pending."""
 
 
-def evaluate(function: Function, trial: Trial, wanted: Path | None = None) -> Outcome:
-    """Waits for any other process that is evaluating it, and takes that one's outcome.
+def evaluate(
+    function: Function, trial: Trial, wanted: Path | None = None, *, target: Pressures | None = None
+) -> Outcome:
+    """Evaluates a trial and publishes its outcome. If another process is doing so, it waits for that one.
 
-    `wanted` is a file that exists for as long as the run goes on.
+    `wanted` is a file that exists for as long as the run goes on. `target` is the study's, if it has one.
     """
     path = trial.folder / OUTCOME
     with trial_state.lease_on(trial.folder).taken():
@@ -52,7 +55,7 @@ def evaluate(function: Function, trial: Trial, wanted: Path | None = None) -> Ou
                 file.write(b" " * RESERVE)
                 file.flush()
                 os.fsync(file.fileno())
-                outcome = _outcome(function, trial, wanted)
+                outcome = _outcome(function, trial, wanted, target)
                 file.seek(0)
                 file.write(json_text(outcome).encode())
                 file.truncate()
@@ -60,7 +63,7 @@ def evaluate(function: Function, trial: Trial, wanted: Path | None = None) -> Ou
             if outcome is None:
                 raise
             if not path.exists() or read_json(path).get("abandoned"):
-                return _settled_late(trial, outcome, error)
+                return _published_late(trial, outcome, error)
         return read_json(path)
 
 
@@ -72,12 +75,10 @@ def log_of(trial: Trial) -> Path | None:
     return next((path for name in (LOG, TRACEBACK) if (path := trial.folder / name).exists()), None)
 
 
-def _outcome(function: Function, trial: Trial, wanted: Path | None) -> Outcome:
-    """A failure is recorded only if it is the design's, and not the disk's or the run's."""
-    # A slow guide's runs lie deeper in the study's folder than its trials do.
-    manifest = Manifest.read(next(above for above in trial.folder.parents if (above / MANIFEST).exists()))
+def _outcome(function: Function, trial: Trial, wanted: Path | None, target: Pressures | None) -> Outcome:
+    """Runs the solver. A failure is recorded only if the design caused it, and not a full disk or a stop."""
     try:
-        evaluation = against_target(Evaluation.of(function(trial)), manifest, [trial.folder])
+        evaluation = against_target(Evaluation.of(function(trial)), target, [trial.folder])
         outcome = outcome_of(evaluation.values, trial.needed)
     except SolverError:
         raise
@@ -85,7 +86,7 @@ def _outcome(function: Function, trial: Trial, wanted: Path | None) -> Outcome:
         require_wanted(wanted)
         own = isinstance(error, AerogenError)
         reason = str(error) if own else f"{type(error).__name__}: {error}"
-        _require_room(trial, reason)
+        _require_disk_space(trial, reason)
         if not own:
             (trial.folder / TRACEBACK).write_text(traceback.format_exc(), encoding="utf-8")
         return failure_of(error, reason, trial.needed)
@@ -103,8 +104,8 @@ def _outcome(function: Function, trial: Trial, wanted: Path | None) -> Outcome:
     return outcome
 
 
-def _settled_late(trial: Trial, outcome: Outcome, error: OSError) -> Outcome:
-    """After the trial was abandoned, or its reserve was lost."""
+def _published_late(trial: Trial, outcome: Outcome, error: OSError) -> Outcome:
+    """Publishes an outcome whose reserved file was lost, or whose trial was abandoned meanwhile."""
     try:
         return trial_state.conclude(trial.folder, outcome)
     except OSError:
@@ -119,7 +120,7 @@ def require_wanted(wanted: Path | None) -> None:
         raise StoppedError("The run was stopped.")
 
 
-def _require_room(trial: Trial, reason: str) -> None:
+def _require_disk_space(trial: Trial, reason: str) -> None:
     log = trial.folder / LOG
     said = "\n".join([reason, *(last_lines(log, 10) if log.exists() else [])])
     try:
@@ -129,7 +130,7 @@ def _require_room(trial: Trial, reason: str) -> None:
             os.fsync(probe.fileno())
     except OSError as error:
         said += str(error)
-    for cause in filter(said.__contains__, _NO_ROOM):
+    for cause in filter(said.__contains__, _DISK_FULL):
         raise AerogenError(
             f"Trial {trial.number} ran out of room ({cause}), and is still pending. Make room, and run the "
             "same command again."

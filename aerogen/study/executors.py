@@ -17,11 +17,10 @@ from typing import Any
 from uuid import uuid4
 
 from aerogen.errors import AerogenError
-from aerogen.study.evaluation import TRACEBACK
+from aerogen.study.evaluation import TRACEBACK, Work
 from aerogen.study.outcome import Outcome
 from aerogen.study.trial import Trial
 
-Work = Callable[[Trial, Path], Outcome]  # evaluates a trial, for as long as the file at the path exists
 IDLE_TIMEOUT = 60  # seconds after which an idle worker process ends, so that none lingers after a kill
 
 
@@ -59,7 +58,7 @@ class WorkerPool:
             raise PoolLostError(f"A worker died, or its scheduler was lost ({error!r}).") from error
 
     def interrupt(self) -> None:
-        """Is called when the user stops the run. A pool ends any processes of its own here."""
+        """Ends any processes of the pool's own, when the user stops the run."""
 
 
 @contextmanager

@@ -20,7 +20,7 @@ GradientFiles = Mapping[str, "Array"]  # by the name of the file
 
 
 def gradient_on(shape: "Shape", kind: "Kind", given: Any, nodes: Any, folders: Sequence[Path]) -> "Array":
-    """The gradient by a shape's geometry, from an array or from a file in one of `folders`."""
+    """Returns the gradient by a shape's geometry, from an array or from a file in one of `folders`."""
     from aerogen.evaluators.external.sensitivity_files import read_sensitivities
     from aerogen.shapes.node_gradients import by_geometry
 

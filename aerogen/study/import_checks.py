@@ -9,7 +9,7 @@ from aerogen.errors import InputError
 from aerogen.shapes.kind import Kind, Shape, measures_of
 from aerogen.study import layout
 from aerogen.study.manifest import Manifest, difference
-from aerogen.study.outcome import Outcome, read_outcome
+from aerogen.study.outcome import Outcome, outputs_in, read_outcome
 from aerogen.study.results_csv import RESULTS
 
 # The share by which a size from a data sheet or another program may differ from ours, by its unit.
@@ -56,14 +56,13 @@ def study_of(design: Path | None, outcome: Outcome, table: Path | None) -> Path 
         return table.resolve().parent
     if design is None or (place := layout.trial_of(design)) is None:
         return None
-    stored = (read_outcome(layout.trial_folder(*place)) or {}).get("outputs", {})
-    pairs = [(value, stored.get(key)) for key, value in outcome.get("outputs", {}).items()]
-    same = [agree(*pair) for pair in pairs if None not in pair]
+    stored = outputs_in(read_outcome(layout.trial_folder(*place)))
+    same = [agree(value, stored[key]) for key, value in outputs_in(outcome).items() if key in stored]
     return place[0] if same and all(same) else None
 
 
 def check_study(other: Path, own: Manifest, kind: Kind, *, same_solver: bool) -> None:
-    """Refuses the results of a study with other shapes or, unless vouched for, another solver."""
+    """Refuses the results of a study with other shapes or, without `same_solver`, with another solver."""
     theirs, harmless = Manifest.read(other), (*kind.file_settings, *kind.search_settings)
     shapes = [
         {"kind": each.kind} | {key: value for key, value in each.shape.items() if key not in harmless}

@@ -13,13 +13,13 @@ from aerogen.files import digest
 from aerogen.shapes.kind import Array, Kind, Shape
 from aerogen.space.variables import DesignVariables
 from aerogen.study import layout, trial_state
+from aerogen.study.baseline import baseline_trial
 from aerogen.study.gradient_files import GradientFiles, write_gradients
 from aerogen.study.import_checks import agree, check_measures, check_study, study_of
 from aerogen.study.index import ESTIMATED
 from aerogen.study.known_designs import trial_with_file, trial_with_shape
 from aerogen.study.layout import write_json
-from aerogen.study.outcome import OUTCOME, Outcome, outcome_of, supplemented
-from aerogen.study.proposals import baseline_trial
+from aerogen.study.outcome import OUTCOME, Outcome, outcome_of, outputs_in, supplemented
 from aerogen.study.results_table import ResultRow, read_results_table
 from aerogen.study.storage import Storage
 from aerogen.study.stored_shapes import array_and_record, stored_baseline
@@ -62,7 +62,7 @@ def queue(storage: Storage, variables: DesignVariables, shape: Shape, file: Path
 
 
 def repeat(storage: Storage, trial: Trial, mark: str | None) -> Trial:
-    """A pending trial of the same design. `mark` is as for `NewTrial`."""
+    """Makes a pending trial of the same design. `mark` is as for `NewTrial`."""
     return storage.trial(_published(storage, [replace(_repeat_of(trial), mark=mark)])[0])
 
 
@@ -80,7 +80,10 @@ def import_results(
     repeats: bool,
     same_solver: bool,
 ) -> list[Trial]:
-    """Returns the trial of each. With `repeats`, other numbers for a known design make a new trial."""
+    """Imports results, and returns the trial of each.
+
+    With `repeats`, other numbers for a known design make a new trial.
+    """
     further = _further_runs(storage, results) if repeats else set()
     for other in {results[row].study for row in further} - {None, storage.folder}:
         assert other is not None
@@ -102,7 +105,7 @@ def import_results(
 
 
 def without_withdrawn(storage: Storage, results: Sequence[ImportedResult]) -> list[ImportedResult]:
-    """Leaves out those that the study has had and set aside, by a requeue or for a revised solver."""
+    """Leaves out results that the study has already withdrawn, by a requeue or for a revised solver."""
     held = _existing_trials(storage, {known.source: known for known in results})
 
     def is_withdrawn(known: ImportedResult) -> bool:
@@ -116,11 +119,14 @@ def without_withdrawn(storage: Storage, results: Sequence[ImportedResult]) -> li
 
 
 def _further_runs(storage: Storage, results: Sequence[ImportedResult]) -> set[int]:
-    """The rows whose design has other numbers already, in the study or in an earlier row."""
+    """Returns the rows whose design has other numbers already, in the study or in an earlier row."""
     held = _existing_trials(storage, {known.source: known for known in results})
-    first, rows = {source: trial.outcome for source, trial in held.items() if _numbers(trial.outcome)}, set()
+    first, rows = (
+        {source: trial.outcome for source, trial in held.items() if outputs_in(trial.outcome)},
+        set(),
+    )
     for row, known in enumerate(results):
-        if _numbers(known.outcome) and _conflict(
+        if outputs_in(known.outcome) and _conflict(
             known.outcome, first.setdefault(known.source, known.outcome)
         ):
             rows.add(row)
@@ -128,9 +134,9 @@ def _further_runs(storage: Storage, results: Sequence[ImportedResult]) -> set[in
 
 
 def _import_repeat(storage: Storage, known: ImportedResult, original: Trial) -> int:
-    """Returns the number of its trial. A run that the study has already is not counted twice."""
+    """Imports a further run of a design unless the study has it already, and returns its trial's number."""
     for trial in storage.trials:
-        is_run = trial.original == original.number and _numbers(trial.outcome)
+        is_run = trial.original == original.number and outputs_in(trial.outcome)
         if is_run and not _conflict(known.outcome, trial.outcome):
             return trial.number
     source = hashlib.sha256(f"{known.source}{known.outcome}".encode()).hexdigest()
@@ -143,7 +149,7 @@ def _import_repeat(storage: Storage, known: ImportedResult, original: Trial) -> 
 def _import_designs(
     storage: Storage, variables: DesignVariables, results: Sequence[ImportedResult], *, same_solver: bool
 ) -> list[Trial]:
-    """Returns the trial of each. A design that the study has gains what it lacked; nothing may conflict."""
+    """Imports each design, and returns its trial. A known design gains any results that it lacked."""
     designs = _merged(results)
     with layout.lock(storage.folder, "ask"):
         held = _existing_trials(storage, designs)
@@ -191,7 +197,7 @@ def _merged(results: Sequence[ImportedResult]) -> dict[str, ImportedResult]:
 
 
 def _existing_trials(storage: Storage, designs: Mapping[str, ImportedResult]) -> dict[str, Trial]:
-    """The trials that those designs are already: imported from the same file, or the study's own shapes."""
+    """Returns the trial of each known design: one imported from the same file, or one with the same shape."""
     trials = storage.trials
     held = {trial.record["source"]: trial for trial in trials if trial.imported}
     if new := {known.shape_digest: source for source, known in designs.items() if source not in held}:
@@ -205,7 +211,7 @@ def _existing_trials(storage: Storage, designs: Mapping[str, ImportedResult]) ->
 
 
 def _combined(known: ImportedResult, old: Outcome | None, name: str) -> Outcome:
-    """Numbers take the place of a failure, or of no value, and never that of other numbers."""
+    """Merges a result into an outcome. Its numbers may replace a failure or a gap, but not other numbers."""
     if old is None or "outputs" not in known.outcome:
         return old or known.outcome
     if _conflict(known.outcome, old):
@@ -217,21 +223,17 @@ def _combined(known: ImportedResult, old: Outcome | None, name: str) -> Outcome:
     if "outputs" not in old:
         return known.outcome
     return supplemented(old, known.outcome) | {
-        "outputs": old["outputs"] | known.outcome["outputs"] | _numbers(old)
+        "outputs": old["outputs"] | known.outcome["outputs"] | outputs_in(old)
     }
 
 
-def _numbers(outcome: Outcome | None) -> dict[str, float]:
-    return {key: value for key, value in (outcome or {}).get("outputs", {}).items() if value is not None}
-
-
 def _conflict(first: Outcome | None, second: Outcome | None) -> bool:
-    one, other = _numbers(first), _numbers(second)
+    one, other = outputs_in(first), outputs_in(second)
     return not all(agree(one[key], other[key]) for key in one.keys() & other.keys())
 
 
 def _baseline_first(storage: Storage, variables: DesignVariables, drafts: list[NewTrial]) -> list[NewTrial]:
-    """Trial 0 is the baseline: one of these if it is among them, and otherwise queued."""
+    """Makes the baseline trial 0, by putting its draft first if it has one, and otherwise by queueing it."""
     if variables.baseline is None or storage.entries:
         return drafts
     shape, place = stored_baseline(storage.folder, storage.kind), variables.parts(variables.baseline)
@@ -249,7 +251,7 @@ def _shape_digest(array: Shape | Array, record: str | None) -> str:
 
 
 def _published(storage: Storage, drafts: Sequence[NewTrial]) -> list[int]:
-    """Returns their numbers."""
+    """Publishes the drafts as the next trials, and returns their numbers."""
     numbers, number, formats = [], max(layout.trial_numbers(storage.folder), default=-1), storage.formats
     for draft in drafts:
         while not draft.publish(layout.trial_folder(storage.folder, number := number + 1), formats):
@@ -259,7 +261,7 @@ def _published(storage: Storage, drafts: Sequence[NewTrial]) -> list[int]:
 
 
 def checked_rows(table: Path, units: Mapping[str, str], needed: Sequence[str]) -> list[ResultRow]:
-    """The search can learn nothing from a table that lacks an output that it needs."""
+    """Reads a table of results, and refuses one that lacks an output that the search needs."""
     rows = read_results_table(table, dict.fromkeys(needed, "") | dict(units))
     given = {name for row in rows for name in row.outputs}
     for name in needed if given else ():
@@ -276,9 +278,10 @@ def result_of_row(
     named: set[str],
     expressions: Collection[str],
 ) -> ImportedResult:
-    """The table's measures are checked and left out. `named` are the names in the user's own goals.
+    """Converts a row to a result. Its measures are checked, and left out.
 
-    The study's `expressions` and another study's estimates are left out too, and worked out anew.
+    `named` are the names in the user's own goals. The study's `expressions` and another study's estimates are
+    left out too, and worked out anew.
     """
     shape, name = row.shape(kind, read), f"{row.table}, line {row.line}"
     check_measures(name, row.outputs, shape, kind, named)

@@ -5,7 +5,7 @@ import json
 import os
 import shutil
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from itertools import starmap
 from pathlib import Path
 from typing import Any, NamedTuple, Self
@@ -70,16 +70,8 @@ class TrialIndex:
         try:
             stored = json.loads((folder / FILE).read_bytes())
             entries = {entry.number: entry for entry in starmap(IndexEntry, stored["entries"])}
-            table = WrittenTable(**stored["written"])
-            return cls(
-                stored["key"],
-                stored["tables"],
-                stored["guided"],
-                table,
-                stored["columns"],
-                entries,
-                stored["goals"],
-            )
+            stored |= {"entries": entries, "written": WrittenTable(**stored["written"])}
+            return cls(*(stored[part.name] for part in fields(cls)))
         except (OSError, ValueError, KeyError, TypeError):
             return None
 
@@ -161,7 +153,7 @@ def _stamp(trial: str) -> list[int]:
 
 
 def copy_best(study: Path, entries: Sequence[IndexEntry], best: Sequence[IndexEntry]) -> None:
-    """A file is removed only if it is an unchanged copy of a trial's design, and none is overwritten."""
+    """Updates best/. It removes only unchanged copies of trials' designs, and overwrites nothing."""
     folder = study / BEST
     folder.mkdir(exist_ok=True)
     present = {path.name for path in folder.iterdir()}

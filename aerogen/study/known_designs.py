@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 
 
 def read_design(design: "Source", storage: Storage, space: "DesignSpace") -> Shape:
-    """A file, an array or a shape, as a design of the study."""
+    """Reads a file, an array or a shape as a design of the study."""
     if isinstance(design, str | os.PathLike):
         return known_design(Path(design), storage) or space.read(design)
     shape = space.read(design)

@@ -26,6 +26,11 @@ APPLIED = ".applied.json"  # the settings that the original study file last gave
 MOST_TRIALS = 100_000
 
 
+def baseline_copy(file: str) -> str:
+    """Returns the name under which a study keeps its copy of the baseline's file."""
+    return f"baseline{Path(file).suffix.lower()}"
+
+
 def trial_folder(folder: Path, number: int) -> Path:
     return folder / TRIALS / f"{number:04d}"
 

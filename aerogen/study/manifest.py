@@ -6,17 +6,34 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field, fields
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from aerogen.default_limits import DefaultLimit
 from aerogen.errors import InputError
 from aerogen.files import digest
-from aerogen.study.layout import MANIFEST, MODEL, SETTINGS, TRIALS, damaged, read_json, write_json
+from aerogen.study.layout import (
+    MANIFEST,
+    MODEL,
+    SETTINGS,
+    TRIALS,
+    baseline_copy,
+    damaged,
+    read_json,
+    write_json,
+)
+
+if TYPE_CHECKING:
+    from aerogen.evaluators.evaluator import Evaluator
 
 FORMAT, VERSION = "aerogen-study", 2
-EFFORT = ("timeout", "retries", "gradients")  # keys of an evaluator that alter no result, and so may change
+_HARMLESS_KEYS = (
+    "timeout",
+    "retries",
+    "gradients",
+)  # keys of an evaluator that alter no result
 
 CP_ERROR = "cp_error"  # the output that a target pressure distribution gives
+Pressures = dict[str, list[float | None]]  # Cp by operating point, at the stations that are compared
 
 
 @dataclass(frozen=True)
@@ -33,18 +50,14 @@ class Manifest:
     measures: Sequence[str] = ()  # that every trial has, in the order of a stored search state's columns
     defaults: Sequence[DefaultLimit] = ()  # those on measures are settled; those on outputs may be not yet
     homes: Sequence[str] = ()  # the study file's folder: its whole path, and its path from the study's
-    sources: dict[str, str] = field(
-        default_factory=dict
-    )  # digests of the files that a user's solver depends on
+    sources: dict[str, str] = field(default_factory=dict)  # digests of the files of a user's own solver
     baseline_measures: dict[str, float] = field(default_factory=dict)  # those that its limits are taken from
     all_sources: bool = False  # if not, `sources` has only the scripts and the case, as in older studies
     fixed: dict[str, Any] | None = None  # what the kind took from the baseline; None in a study of format 1
     evaluator_revision: int = 1  # of a built-in solver's method, when the results were made
     target: dict[str, Any] | None = None  # the [target] table
     target_digest: str | None = None  # of the files that it names
-    target_cp: dict[str, list[float | None]] | None = (
-        None  # for each point, at the stations that are compared
-    )
+    target_cp: Pressures | None = None
 
     @classmethod
     def read(cls, folder: Path) -> Self:
@@ -69,6 +82,13 @@ class Manifest:
     def computed(self) -> list[str]:
         """The values that aerogen works out itself, and that therefore are never a solver's placeholders."""
         return [*self.measures, *(name for name in self.units if self.target and is_cp_error(name))]
+
+    def current_evaluator(self) -> "Evaluator | None":
+        """Returns the study's solver, unless its results come from an earlier revision of that solver."""
+        from aerogen.evaluators.registry import evaluator_from
+
+        evaluator = evaluator_from(self.evaluator) if self.evaluator else None
+        return evaluator if evaluator and evaluator.revision == self.evaluator_revision else None
 
     def home(self, folder: Path) -> Path:
         """The folder of the original study file.
@@ -112,26 +132,29 @@ class Manifest:
         if space["model"] is None or not self._is_file(folder, space["model"], MODEL, self.model):
             raise incomparable(folder, "model")
         name = space["baseline"]
-        copy = f"baseline{Path(name or '').suffix.lower()}"
         if (name is None) != (self.baseline is None) or (
-            name and not self._is_file(folder, name, copy, self.baseline)
+            name and not self._is_file(folder, name, baseline_copy(name), self.baseline)
         ):
             raise incomparable(folder, "baseline")
 
     @staticmethod
     def _is_file(folder: Path, name: str, usual: str, wanted: str | None) -> bool:
-        """The model is checked when it is loaded. The baseline's copy may have been deleted."""
+        """Returns whether a name is that of the file with the `wanted` digest.
+
+        The study's own model is checked only when it is loaded, and its copy of the baseline may have been
+        deleted.
+        """
         path = folder / Path(name).expanduser()
         if name == MODEL == usual or (name == usual and not any(folder.glob("baseline.*"))):
             return True
         return path.is_file() and digest(path) == wanted
 
     def confirm(self, folder: Path, **wanted: Any) -> None:
-        """Refuse fields other than those that the study began with."""
+        """Refuses fields that differ from those that the study began with."""
         for name, value in wanted.items():
             began = getattr(self, name)
             if name == "evaluator":
-                began, value = map(without_effort, (began, value))
+                began, value = map(_affecting_results, (began, value))
             if value != began:
                 raise incomparable(folder, difference(name, began, value))
 
@@ -140,7 +163,7 @@ class Manifest:
 
 
 def _default_limits(content: Mapping[str, Any]) -> list[DefaultLimit]:
-    """Older studies have `default_limits`: the least value of some measures, by name."""
+    """Reads the default limits. Format 1 has `default_limits` instead: the least value of some measures."""
     known = {part.name for part in fields(DefaultLimit)}
     return [
         DefaultLimit(name=name, upper=False, rule="usual", usual=least, even_if_objective=True)
@@ -153,22 +176,22 @@ def is_cp_error(name: str) -> bool:
 
 
 def home_of(study_file: Path) -> Path:
-    """What {study} stands for. For a study's own copy of its file, that is the original's folder."""
+    """Returns the folder that {study} stands for. For a study's own copy of its file, the original's."""
     folder = study_file.parent
     is_copy = study_file.name == SETTINGS and (folder / MANIFEST).exists() and (folder / TRIALS).exists()
     return Manifest.read(folder).home(folder) if is_copy else folder
 
 
-def without_effort(evaluator: dict[str, Any] | None) -> dict[str, Any] | None:
+def _affecting_results(evaluator: dict[str, Any] | None) -> dict[str, Any] | None:
     """An [evaluator] table with only the keys that can alter a result."""
-    return evaluator and {key: value for key, value in evaluator.items() if key not in EFFORT}
+    return evaluator and {key: value for key, value in evaluator.items() if key not in _HARMLESS_KEYS}
 
 
 def _comparable(table: dict[str, Any] | None, other: dict[str, Any] | None) -> dict[str, Any] | None:
     """Keeps only the columns that both tables read, since a further column changes no other."""
     if table and other and "columns" in table and "columns" in other:
         table = table | {"columns": {k: v for k, v in table["columns"].items() if k in other["columns"]}}
-    return without_effort(table)
+    return _affecting_results(table)
 
 
 def incomparable(folder: Path, what: str) -> InputError:

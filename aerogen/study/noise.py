@@ -1,4 +1,4 @@
-"""Estimates what a noisy solver's designs are truly worth, and plans the repeats that settle it."""
+"""Estimates the true values of a noisy solver's designs, and plans the repeated runs that confirm a gain."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -15,7 +15,7 @@ from aerogen.surrogates.noise import Posterior, posterior
 
 FEWEST_TO_REPEAT = 12  # results, and trials of the study's own
 REPEAT_SHARE = 1 / 6  # of the trials, once noise is established
-_MOST_TRIES = 2  # at a first repeat, which may fail
+_MOST_TRIES = 2  # attempts at the first repeat, which may fail
 _MOST_RUNS = 200  # of the best, and as many of the latest, since the posterior's cost grows as their cube
 # Until noise is established, scatter beyond these shares is taken for real differences between the designs.
 _MOST_NOISE_OF_FEW, _MOST_NOISE = 0.03, 0.1
@@ -48,7 +48,7 @@ class Gain:
         return f"Any gain in {name} is within the noise: its 95 % interval is {interval}."
 
     def described(self, unit: str) -> str:
-        """For a gain that is clear, as in "6.1 % lower cd"."""
+        """Describes a gain that is clear, as in "6.1 % lower cd"."""
         name, size = spoken(self.goal.name, unit), self._size(self.mean, unit)
         if self.goal.target is not None:
             return f"{name} {size} nearer to its target"
@@ -66,7 +66,7 @@ class NoiseModel:
 
     def __init__(self, trials: Sequence[Trial], goals: Goals) -> None:
         self._trials = [trial for trial in trials if trial.status == "done" and goals.known(trial.values)]
-        self._runs, self._goals = _most_telling(independent(self._trials, goals), goals), goals
+        self._runs, self._goals = _most_informative(independent(self._trials, goals), goals), goals
         self._noisy = NoiseEvidence.of(trials, goals).noisy
         self.established = bool(self._noisy)
         self._designs = {trial.original: trial for trial in reversed(self._runs)}
@@ -86,7 +86,7 @@ class NoiseModel:
 
     @cached_property
     def goals(self) -> Goals:
-        """With each limit that is a noisy value of the baseline's moved to the estimate of that value."""
+        """The goals, with each limit at a noisy value of the baseline's moved to that value's estimate."""
         limits = [
             replace(one, limit=one.limit + np.mean(self._shift(one))) for one in self._goals.constraints
         ]
@@ -94,7 +94,7 @@ class NoiseModel:
 
     @cached_property
     def estimates(self) -> dict[int, Denoised]:
-        """For each trial that has every value that the goals need, by its number.
+        """The estimates for each trial that has every value that the goals need, by its number.
 
         The best design tends to lie on a limit, where it is as likely to break it as not. So a feasible one
         has a standard deviation to spare under each limit on a noisy output, if any design has.
@@ -130,7 +130,7 @@ class NoiseModel:
         return {original for original, column in self._columns.items() if keeps[column]}
 
     def _shift(self, limit: Constraint) -> Array:
-        """(draws, 1) how far a limit that was taken from the baseline's one run may be from the truth."""
+        """Returns (draws, 1) how far a limit that was taken from the baseline's one run is from the truth."""
         if not (limit.from_baseline and limit.name in self._noisy and self._baseline):
             return np.zeros((1, 1))
         return self._draws(limit.name, self._baseline)[:, None] - self._baseline.values[limit.name]
@@ -156,14 +156,14 @@ class NoiseModel:
 
 
 def _features(designs: Sequence[Trial]) -> Array:
-    """The design variables, and the measures that all of the designs have. It needs no model."""
+    """Returns the design variables, and the measures that all of the designs have. It needs no model."""
     shared = [name for name in designs[0].measures if all(name in trial.measures for trial in designs)]
     variables = [trial.record.get("latent", [0]) + trial.record.get("modes", []) for trial in designs]
     return np.c_[variables, [[trial.measures[name] for name in shared] for trial in designs]]
 
 
-def _most_telling(runs: list[Trial], goals: Goals) -> list[Trial]:
-    """All of them or, of very many, those of the best, the latest and the repeated designs."""
+def _most_informative(runs: list[Trial], goals: Goals) -> list[Trial]:
+    """Returns all the runs or, if there are very many, those of the best, latest and repeated designs."""
     if len(runs) <= 2 * _MOST_RUNS:
         return runs
     ranks = goals.costs([trial.values for trial in runs]).argsort(axis=0).argsort(axis=0).min(axis=1)
@@ -189,7 +189,7 @@ def planned_repeat(trials: Sequence[Trial], goals: Goals, budget: int) -> Trial 
     if evidence.noisy:
         is_due = len(repeats) + 1 <= REPEAT_SHARE * (len(own) + 1)
     else:
-        # A solver that seems exact is looked at ever less often, since each look takes as long as a proposal.
+        # A solver that seems exact is checked ever less often, since each check takes as long as a proposal.
         is_turn = len(own) % (4 if len(own) < 40 else 20) == 0 or len(own) + 1 == budget
         is_due = is_turn and len(repeats) < _MOST_TRIES and all(t.status == "failed" for t in repeats)
     if not is_due:
@@ -218,7 +218,7 @@ def _is_settled(gain: Gain, trial: Trial, reference: Trial) -> bool:
 
 
 def all_round_gain(goals: Goals, front: Sequence[Trial], baseline: Trial) -> Trial | None:
-    """Of the designs that dominate the baseline, the one whose least gain is greatest."""
+    """Returns the design that dominates the baseline and whose least relative gain is greatest, if any."""
     old = goals.costs([baseline.denoised])[0]
     gains = old - goals.costs([trial.denoised for trial in front])
     rows = np.flatnonzero((gains >= 0).all(axis=1) & (gains > 0).any(axis=1))

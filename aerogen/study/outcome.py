@@ -10,13 +10,10 @@ from typing import TYPE_CHECKING, Any
 
 from aerogen.errors import EvaluationError, InputError, unknown
 from aerogen.evaluators.evaluator import Evaluation, as_numbers, standard_error
-from aerogen.evaluators.failure_marks import (
-    DeclaredFailureError,
-    adjoint_failed,
-)
+from aerogen.evaluators.failure_marks import DeclaredFailureError, adjoint_failed
 from aerogen.study.gradient_files import GradientFiles, file_name, gradient_on
 from aerogen.study.layout import damaged, read_json, write_json
-from aerogen.study.manifest import Manifest
+from aerogen.study.manifest import Pressures
 
 if TYPE_CHECKING:
     from aerogen.shapes.kind import Kind, Shape
@@ -39,7 +36,7 @@ def outcome_of(outputs: Mapping[str, Any], needed: Collection[str]) -> Outcome:
 
 
 def failure_of(error: Exception, reason: str, needed: Collection[str]) -> Outcome:
-    """A full set of numbers that came with a failure mark is kept, in case the user vouches for it."""
+    """Makes a failed outcome. Complete numbers that came with a failure mark are kept for `accept`."""
     numbers = error.numbers if isinstance(error, DeclaredFailureError) else {}
     is_whole = numbers and all(math.isfinite(numbers.get(name, math.nan)) for name in needed)
     return {"failed": reason or "no reason given"} | ({"numbers": nulled(numbers)} if is_whole else {})
@@ -49,7 +46,7 @@ def told_result(
     outputs: Mapping[str, Any] | Evaluation | None,
     failed: str | None,
     keywords: Mapping[str, Any],
-    manifest: Manifest,
+    target: Pressures | None,
     needed: Sequence[str],
     design: Callable[[], tuple["Shape", "Kind"]],
     folders: Sequence[Path],
@@ -57,11 +54,11 @@ def told_result(
     """The outcome to record and its gradients' files. All of it is refused if any part cannot be read."""
     evaluation = replace(Evaluation.of({} if outputs is None else outputs), **keywords)
     is_result = outputs is not None or "pressure" in keywords
-    if "pressure" in keywords and manifest.target is None:
+    if "pressure" in keywords and target is None:
         raise InputError("This study has no [target] to compare pressures with. Nothing was recorded.")
     if is_result and failed is None:
         try:
-            evaluation = against_target(evaluation, manifest, folders)
+            evaluation = against_target(evaluation, target, folders)
         except InputError as error:
             raise InputError(f"{error} Nothing was recorded.") from None
     outcome = _told_outcome(evaluation.values if is_result else None, failed, needed)
@@ -88,16 +85,17 @@ def _told_outcome(outputs: Mapping[str, Any] | None, failed: str | None, needed:
     return outcome
 
 
-def against_target(evaluation: Evaluation, manifest: Manifest, folders: Sequence[Path]) -> Evaluation:
-    """With its pressure errors among its values, and its pressures as they are stored or else none.
+def against_target(evaluation: Evaluation, target: Pressures | None, folders: Sequence[Path]) -> Evaluation:
+    """Adds the pressure errors to an evaluation's values, and puts its pressures in their stored form.
 
-    Files are looked for in `folders`. A run that declares a failure is left as it is.
+    Files are looked for in `folders`. With no target, or if the run declares a failure, pressures are
+    dropped.
     """
-    if manifest.target_cp is None or "failed" in outcome_of(evaluation.values, ()):
+    if target is None or "failed" in outcome_of(evaluation.values, ()):
         return replace(evaluation, pressure=None)
     from aerogen.study.target import Target
 
-    return Target.of(manifest.target_cp).scored(evaluation, folders)
+    return Target.of(target).scored(evaluation, folders)
 
 
 def with_errors_and_gradients(
@@ -106,7 +104,7 @@ def with_errors_and_gradients(
     design: Callable[[], tuple["Shape", "Kind"]],
     folders: Sequence[Path],
 ) -> tuple[Outcome, GradientFiles]:
-    """The outcome of an evaluation's values with the rest of it added, and the files to write before it.
+    """Adds an evaluation's errors, gradients and pressures to its outcome. Returns that and its files.
 
     What cannot be read is left out, with the reason under "unused". Files are looked for in `folders`.
     """
@@ -136,11 +134,11 @@ def with_errors_and_gradients(
                 unused.append(f"The {what} of {name} cannot be used ({type(error).__name__}: {error}).")
         return found
 
-    is_spoilt = bool(evaluation.gradients) and adjoint_failed(evaluation.values)
+    has_no_adjoint = bool(evaluation.gradients) and adjoint_failed(evaluation.values)
     parts = {
-        "adjoint_failed": is_spoilt,
+        "adjoint_failed": has_no_adjoint,
         "errors": each("standard error", evaluation.errors, standard_error),
-        "gradients": each("gradient", {} if is_spoilt else evaluation.gradients, gradient),
+        "gradients": each("gradient", {} if has_no_adjoint else evaluation.gradients, gradient),
         "pressure": evaluation.pressure,
         "unused": unused,
     }
@@ -148,14 +146,14 @@ def with_errors_and_gradients(
 
 
 def supplemented(old: Outcome, new: Outcome) -> Outcome:
-    """`old` with the errors and gradients that only `new` has, as when an adjoint is run later."""
+    """Returns `old` with the errors and gradients that only `new` has, as when an adjoint is run later."""
     parts = {key: new[key] | old.get(key, {}) for key in ("errors", "gradients") if key in new}
     mended: Outcome = {"unused": []} if "unused" in old and old | parts != old else {}
     return old | parts | mended | {key: True for key in new if key == "adjoint_failed"}
 
 
 def settle(folder: Path, outcome: Outcome) -> Outcome:
-    """Publish a trial's outcome unless it has one, and return the one that stands."""
+    """Publishes a trial's outcome unless it has one, and returns the one that stands."""
     if not (folder / OUTCOME).exists():
         with suppress(FileExistsError):
             write_json(folder / OUTCOME, outcome, replace=False)
@@ -163,8 +161,17 @@ def settle(folder: Path, outcome: Outcome) -> Outcome:
 
 
 def nulled(numbers: Mapping[str, float]) -> dict[str, float | None]:
-    """JSON has no NaN or infinity."""
+    """Replaces NaN and infinity, which JSON lacks, by None."""
     return {name: float(value) if math.isfinite(value) else None for name, value in numbers.items()}
+
+
+def without_nulls(numbers: Mapping[str, float | None]) -> dict[str, float]:
+    return {name: value for name, value in numbers.items() if value is not None}
+
+
+def outputs_in(outcome: Outcome | None) -> dict[str, float]:
+    """Returns an outcome's finite outputs. A failure, or no outcome, has none."""
+    return without_nulls((outcome or {}).get("outputs", {}))
 
 
 def read_outcome(folder: Path) -> Outcome | None:

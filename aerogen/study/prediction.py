@@ -18,7 +18,7 @@ from aerogen.surrogates.prediction import Evaluated, Predictor
 def predictor_of_study(
     storage: Storage, outputs: Sequence[str] | None, completed: Callable[[Shape], Shape]
 ) -> Predictor:
-    """From the trials that are done, less any imported shape that is not a valid design."""
+    """Fits the trials that are done, apart from any imported shape that is not a valid design."""
     done = [trial for trial in storage.trials if trial.status == "done" and trial.measures]
     goals = storage.goals
     # The study has screened the outputs that its goals name.

@@ -11,7 +11,8 @@ import numpy as np
 
 from aerogen.shapes.aerofoil import potential_flow
 from aerogen.shapes.kind import Array, Shape
-from aerogen.study.target import Stored, Target
+from aerogen.study.manifest import Pressures
+from aerogen.study.target import Target
 
 _SAME_LIFT = 0.03  # runs whose lifts agree this closely were made at a fixed lift
 _ANGLES = np.radians(np.linspace(-25, 30, 221))
@@ -19,7 +20,7 @@ _ANGLES = np.radians(np.linspace(-25, 30, 221))
 
 @dataclass(frozen=True)
 class PressureResiduals:
-    """`shapes` gives the sections at (n, d) points."""
+    """The differences from a target's pressures. `shapes` gives the sections at (n, d) points."""
 
     target: Target
     shapes: Callable[[Array], Sequence[Shape]]
@@ -28,7 +29,7 @@ class PressureResiduals:
     def parts(self) -> dict[str, Array]:
         return self.target.parts
 
-    def of(self, result: Stored) -> Array:
+    def of(self, result: Pressures) -> Array:
         return self.target.residuals(result)
 
     def approximation(self, points: Array, residuals: Array) -> Callable[[Array], Array]:
@@ -59,7 +60,7 @@ class _Flow:
 
     @classmethod
     def matching(cls, speeds: Array, runs: Array, wanted: Array) -> Self:
-        """`speeds` are those of the first of the (n, s) `runs`."""
+        """Fits the flow to the first of the (n, s) `runs`, whose section has these surface `speeds`."""
         known, swept = np.isfinite(runs[0]), potential_flow.pressures(speeds[None], _ANGLES)
         # Compressibility deepens suction, and viscosity only makes it shallower by turning the flow less.
         scales = (swept[:, known] @ runs[0, known] / np.square(swept[:, known]).sum(axis=1)).clip(1, 1.7)

@@ -17,13 +17,14 @@ import numpy as np
 from aerogen.errors import InputError, NoCandidateError, ShapeError, SolverError
 from aerogen.evaluators.evaluator import Evaluator, Fast
 from aerogen.search.problem import Observations, Problem
-from aerogen.search.strategy import Memory, Proposal, Strategy
+from aerogen.search.strategy import Proposal, Strategy, WarmStart
 from aerogen.shapes.kind import Array, measures_of
 from aerogen.space.anchor import Anchor
 from aerogen.space.baseline_variables import BaselineVariables, LearnedChanges
 from aerogen.space.design_space import DesignSpace
 from aerogen.space.variables import DesignVariables
 from aerogen.study import layout
+from aerogen.study.baseline import baseline_draft, baseline_trial
 from aerogen.study.earlier_study import EarlierStudy
 from aerogen.study.evaluation import evaluate, score
 from aerogen.study.layout import read_arrays
@@ -34,7 +35,7 @@ from aerogen.study.stored_shapes import stored_baseline
 from aerogen.study.trial import NewTrial, Prediction, Trial
 
 GUIDE_RUNS = 4  # of a slow guide for each trial in the budget, unless it has a budget of its own
-_MOST_VETOES = 2  # new designs that a slow guide is run on for one trial, before the next goes unscreened
+_MOST_SCREENED = 2  # new designs that a slow guide is run on for one trial, before the next goes unscreened
 _FAILED_GUIDE = 10  # runs of a slow guide, none of which worked, that stop a study
 _MOST_TRIED = 50  # proposals whose files cannot be written, before giving up
 
@@ -63,16 +64,6 @@ def variables_of(storage: Storage, space: DesignSpace) -> DesignVariables:
     return DesignVariables(space, anchor, names, modes=modes, widens=widens, derive=derive, most=most)
 
 
-def baseline_trial(storage: Storage, variables: DesignVariables, mark: str | None) -> Trial | None:
-    """None if the study has no baseline, or has made that trial already."""
-    if variables.baseline is None or layout.trial_numbers(storage.folder):
-        return None
-    made = _baseline(storage, variables, mark).publish(
-        layout.trial_folder(storage.folder, 0), storage.formats
-    )
-    return storage.trial(0) if made else None
-
-
 @dataclass(eq=False)
 class Proposer:
     """Makes new trials under one set of settings. `guide` is the evaluator of its [guide] table, if any."""
@@ -83,7 +74,7 @@ class Proposer:
     earlier: EarlierStudy | None  # the study that the [guide] table names
 
     def new_trial(self, mark: str | None) -> Trial:
-        """`mark` is the file that marks it as asked for: see `trial_state`."""
+        """Makes the next trial. `mark` is the file that marks it as asked for: see `trial_state`."""
         # Matrices this small gain nothing from threads, which would make rounding depend on the machine.
         with layout.lock(self.storage.folder, "ask"), _libraries().limit(limits=1):
             while (
@@ -134,19 +125,19 @@ class Proposer:
         for tries in count():
             lower = self._without_sentinels(runs) if slow else self._earlier_results
             strategy = Strategy(
-                self.problem, known, lower, _last_memory(trials), self._rng(trials), screened=slow
+                self.problem, known, lower, _last_warm_start(trials), self._rng(trials), screened=slow
             )
             proposals = strategy.proposals()
             first = next(proposals)
             is_screened = (lower.points == first.point).all(axis=1).any()
-            if not slow or is_screened or tries == _MOST_VETOES or len(runs) >= self._guide_budget:
+            if not slow or is_screened or tries == _MOST_SCREENED or len(runs) >= self._guide_budget:
                 break
-            self._publish([first], Memory(), self._guide_run_folder(len(runs)), self._guide_formats)
+            self._publish([first], WarmStart(), self._guide_run_folder(len(runs)), self._guide_formats)
             runs.append(self._guide_run(len(runs)))
         number = trials[-1].number + 1 if trials else 0
         made = self._publish(
             chain([first], proposals),
-            strategy.memory,
+            strategy.warm_start,
             layout.trial_folder(storage.folder, number),
             storage.formats,
             mark=mark,
@@ -157,7 +148,7 @@ class Proposer:
     def _publish(
         self,
         proposals: Iterable[Proposal],
-        memory: Memory,
+        warm_start: WarmStart,
         folder: Path,
         formats: Sequence[str],
         *,
@@ -179,7 +170,7 @@ class Proposer:
             predictions = {name: Prediction(*moments) for name, moments in proposal.predictions.items()}
             origin = "search" if proposal.searched else "start"
             try:
-                return NewTrial(shape, place, origin, predictions, _stored(memory), mark).publish(
+                return NewTrial(shape, place, origin, predictions, _stored(warm_start), mark).publish(
                     folder, formats
                 )
             except ShapeError as error:
@@ -202,27 +193,32 @@ class Proposer:
                 )
             folder = self._guide_run_folder(len(runs))
             if not runs and self.variables.baseline is not None:
-                _baseline(storage, self.variables, None).publish(folder, self._guide_formats)
+                baseline_draft(storage, self.variables, None).publish(folder, self._guide_formats)
             else:
-                lower, memory = self._without_sentinels(runs), _last_memory(runs)
-                strategy = Strategy(self.problem, known, lower, memory, self._rng(runs, 1), for_guide=True)
-                self._publish(strategy.proposals(), memory, folder, self._guide_formats)
+                lower, warm_start = self._without_sentinels(runs), _last_warm_start(runs)
+                strategy = Strategy(
+                    self.problem, known, lower, warm_start, self._rng(runs, 1), for_guide=True
+                )
+                self._publish(strategy.proposals(), warm_start, folder, self._guide_formats)
             runs.append(self._guide_run(len(runs)))
         return runs
 
     def _guide_run(self, number: int) -> Trial:
-        """It is evaluated here if it has no outcome yet."""
+        """Returns one of the slow guide's runs, which is evaluated here if it has no outcome yet."""
         assert self.guide is not None
         goals = self.problem.goals.among({*self._guided, *self.variables.names})
         run = Trial.read(self._guide_run_folder(number), goals, self.storage.make_kind)
-        return run if run.outcome else replace(run, outcome=evaluate(partial(score, self.guide), run))
+        if run.outcome:
+            return run
+        target = self.storage.manifest.target_cp
+        return replace(run, outcome=evaluate(partial(score, self.guide), run, target=target))
 
     def _guide_run_folder(self, number: int) -> Path:
         return layout.trial_folder(self._guide_folder, number)
 
     @cached_property
     def _guide_folder(self) -> Path:
-        """Runs of a guide with other settings are kept apart."""
+        """The folder of the slow guide's runs, which is another one if the guide's settings change."""
         table = {key: value for key, value in (self.storage.settings.guide or {}).items() if key != "budget"}
         label = hashlib.sha256(json.dumps(table, sort_keys=True).encode()).hexdigest()[:8]
         return self.storage.folder / layout.GUIDE / label
@@ -246,35 +242,29 @@ class Proposer:
 
     @cached_property
     def _earlier_results(self) -> Observations:
-        """Those of the study that guides this one, as the nearest designs that this one could make."""
+        """The results of the study that guides this one, at the nearest designs that this one can make."""
         trials = [] if self.earlier is None else [t for t in self.earlier.trials if t.status != "pending"]
         points = self.variables.placed([trial.shape for trial in trials])
         found = observations(self.problem, trials, points)
         return replace(found, measures=self.variables.measure(points))
 
 
-def _baseline(storage: Storage, variables: DesignVariables, mark: str | None) -> NewTrial:
-    assert variables.baseline is not None
-    shape = stored_baseline(storage.folder, storage.kind)
-    return NewTrial(shape, variables.parts(variables.baseline), "baseline", mark=mark)
-
-
-def _stored(memory: Memory) -> dict[str, Array]:
-    """As a trial's folder keeps it. An output's name may not suit a file inside an archive."""
-    arrays = {f"theta{index}": theta for index, theta in enumerate(memory.thetas.values())}
+def _stored(warm_start: WarmStart) -> dict[str, Array]:
+    """Returns the arrays for a trial's folder. They are numbered, as a name may not suit a file."""
+    arrays = {f"theta{index}": theta for index, theta in enumerate(warm_start.thetas.values())}
     return arrays and arrays | {
-        "processes": np.array(list(memory.thetas), dtype=str),
-        "probes": memory.probes,
+        "processes": np.array(list(warm_start.thetas), dtype=str),
+        "probes": warm_start.probes,
     }
 
 
-def _last_memory(trials: Sequence[Trial]) -> Memory:
+def _last_warm_start(trials: Sequence[Trial]) -> WarmStart:
     for trial in reversed(trials):
         if (trial.folder / layout.STATE).exists():
             arrays = read_arrays(trial.folder / layout.STATE)
             thetas = {str(name): arrays[f"theta{index}"] for index, name in enumerate(arrays["processes"])}
-            return Memory(thetas, arrays["probes"]) if "probes" in arrays else Memory()
-    return Memory()
+            return WarmStart(thetas, arrays["probes"]) if "probes" in arrays else WarmStart()
+    return WarmStart()
 
 
 @cache

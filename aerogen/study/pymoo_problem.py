@@ -23,12 +23,12 @@ if TYPE_CHECKING:
 
 Function = Callable[[Shape], Mapping[str, SupportsFloat]]
 WORST = 1e20  # the cost of a design with no result: pymoo's algorithms need finite numbers
-_DEVIATIONS = 4  # of each part of the density, to the bounds
-_UNSOLVED = 100.0  # more than limits on outputs are broken by, so that any design with a result ranks higher
+_DEVIATIONS = 4  # the bounds lie this many deviations from the mean of each Gaussian in the density
+_UNSOLVED = 100.0  # the violation of a design with no result, which ranks it below any that has one
 
 
 class DesignProblem(Problem):
-    """X holds latents, and F the objectives, negated where they are maximised.
+    """A pymoo problem in which X holds latents, and F the objectives, negated where they are maximised.
 
     G holds how far the log density is below the data's, then the share by which each constraint is broken,
     and last whether there is no result. `function` is spared designs that break a limit known beforehand.
@@ -69,7 +69,10 @@ class DesignProblem(Problem):
         )
 
     def sample(self, count: int, *, seed: int = 0) -> Array:
-        """(count, l) a first population, any baseline first. Nearly all of the box is outside the data."""
+        """Returns (count, l) latents for a first population, with any baseline first.
+
+        A uniform sample would not do, since nearly all of the box between the bounds is outside the data.
+        """
         latents = self._variables.space.sample_latents(count, seed=seed).clip(self.xl, self.xu)
         if self._variables.anchor is not None:
             latents[0] = self._variables.anchor.latent
@@ -102,7 +105,7 @@ class DesignProblem(Problem):
         out["G"] = np.c_[rarity, [self._excess(each) for each in values], np.where(solved, 0, _UNSOLVED)]
 
     def _excess(self, values: Mapping[str, float]) -> list[float]:
-        """A limit whose value is not known counts as broken by its own size."""
+        """Returns the share by which each limit is broken, which is 1 if its value is not known."""
         return [
             -limit.relative_margin(values[limit.name]) if limit.name in values else 1.0
             for limit in self.goals.constraints

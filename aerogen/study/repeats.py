@@ -3,27 +3,12 @@
 import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import Protocol, Self, TypeVar
+from typing import Self
 
 from aerogen.search.goals import Goals
+from aerogen.study.screening import AnyRun, Run
 
 _SAME = 1e-4  # a share by which a parallel solver's rounding may differ, and a tenth of the least gain
-
-
-class Run(Protocol):
-    """A trial, or its entry in the index."""
-
-    @property
-    def original(self) -> int: ...
-    @property
-    def status(self) -> str: ...
-    @property
-    def values(self) -> dict[str, float]: ...
-    @property
-    def errors(self) -> dict[str, float]: ...
-
-
-AnyRun = TypeVar("AnyRun", bound=Run)
 
 
 @dataclass(frozen=True)
@@ -44,7 +29,7 @@ class NoiseEvidence:
 
 
 def independent(runs: Iterable[AnyRun], goals: Goals) -> list[AnyRun]:
-    """Those that are done, less any repeat that gave the same numbers and so adds no evidence."""
+    """Returns the runs that are done, without any repeat that gave the same numbers and so adds nothing."""
     return [
         run
         for run, earlier in _with_earlier_runs(runs)

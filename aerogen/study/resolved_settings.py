@@ -25,11 +25,10 @@ from aerogen.search.expressions import names_in
 from aerogen.search.goals import Goals, Values
 from aerogen.shapes.kind import Kind, Shape, measures_of
 from aerogen.shapes.registry import kind_named
-from aerogen.study.layout import KEPT, MODEL, read_arrays
+from aerogen.study.layout import KEPT, MODEL
 from aerogen.study.manifest import CP_ERROR, Manifest, is_cp_error
 from aerogen.study.screening import SOLVER_PREFIX
 from aerogen.study.settings import Settings, place
-from aerogen.study.stored_shapes import record_in
 
 if TYPE_CHECKING:
     from aerogen.space.design_space import DesignSpace
@@ -67,7 +66,7 @@ class ResolvedSettings:
 
     @cached_property
     def evaluator(self) -> Evaluator | None:
-        """It gives every output that the goals and the default limits name."""
+        """The study's solver, set to give every output that the goals and the default limits name."""
         with self.located("evaluator"):
             return self._plain_evaluator and self._completed(self._plain_evaluator)
 
@@ -113,7 +112,7 @@ class ResolvedSettings:
 
     @cached_property
     def default_limits(self) -> Sequence[DefaultLimit]:
-        """The kind's and the evaluator's, with any that the study switches off or replaces."""
+        """The kind's and the evaluator's default limits, with any that the study turns off or replaces."""
         if self.stored_limits is not None:
             return self.stored_limits
         evaluator = self._plain_evaluator
@@ -146,7 +145,7 @@ class ResolvedSettings:
         return [settled(limit) if limit.name in self.kind.units else limit for limit in limits]
 
     def _completed(self, evaluator: Evaluator) -> Evaluator:
-        """With the outputs of every limit that may apply, once it is known how the baseline does."""
+        """Sets an evaluator to give the outputs of every limit that may apply, however the baseline does."""
         settings = self.settings
         defaults = [
             limit.name
@@ -161,7 +160,7 @@ class ResolvedSettings:
         return evaluator if self.baseline is None else evaluator.with_baseline(self.baseline)
 
     def goals(self, baseline: Shape | None = None, outputs: Values | None = None) -> Goals:
-        """`outputs` are the baseline's, which a limit at its value of one of them awaits."""
+        """Returns the goals, with any limits at the baseline's values taken from `baseline` and `outputs`."""
         units, values = self.units, {**(outputs or {}), **({} if baseline is None else baseline.measures())}
         limits = self.default_limits
         if outputs is not None:
@@ -229,16 +228,14 @@ class ResolvedSettings:
 
     def _can_guide(self, guide: Evaluator) -> bool:
         goals, measures = self.goals(), self.kind.units
-        helped = {*goals.available({*measures, *(guide.units or goals.inputs)})} - {
-            *goals.available(measures)
-        }
-        return bool(helped - {*goals.defaulted})
+        given = goals.available({*measures, *(guide.units or goals.inputs)})
+        return bool(set(given).difference(goals.available(measures), goals.defaulted))
 
     def located(self, *keys: str) -> AbstractContextManager[None]:
         return located(self.source, *keys)
 
     def _check_unlisted_name(self, name: str, where: str) -> None:
-        """Unless the evaluator lists its outputs, any name may be one, and only a near miss is doubted."""
+        """Refuses an unknown name. If the evaluator lists no outputs, it questions only a likely typo."""
         if is_cp_error(name) and self.evaluator and self.evaluator.units and not self.settings.target:
             raise InputError(
                 f'{name} needs a [target] table, with pressure = "cp.txt" or section = "e387.dat".'
@@ -264,17 +261,6 @@ def located(source: str, *keys: str) -> Iterator[None]:
         raise InputError(f"{place(source, *keys)}: {error}") from None
 
 
-def read_baseline(kind: Kind, path: Path) -> Shape:
-    """A baseline that was given as a shape or an array is kept as an .npy or .npz file."""
-    if path.suffix in (".npy", ".npz"):
-        arrays = read_arrays(path)
-        shape = kind.adopted(next(iter(arrays.values())), record_in(arrays))
-    else:
-        shape = kind.read(path)
-    shape.measures()  # which refuses a shape that is not a valid design
-    return shape
-
-
 def kind_of_study(manifest: Manifest, folder: Path, base_kind: Kind | None = None) -> Kind:
     """The kind of a stored study. `base_kind` is its model's, if that is loaded: torch is not needed here."""
     if base_kind is None:
@@ -294,13 +280,12 @@ def kind_of_model(path: Path) -> Kind:
 
 @lru_cache(maxsize=2)
 def _cached_kind_of_model(path: Path, digest: str | None) -> Kind:
-    """Each trial's shape asks for its kind, and working out a large mesh's connectivity takes seconds."""
+    """Caches a model's kind, since every trial asks for it and a large mesh's connectivity takes seconds."""
     return kind_of_model(path)
 
 
 def _configured(
     kind: Kind, settings: Mapping[str, Any], evaluator: Evaluator | None, measures: Iterable[str]
 ) -> Kind:
-    return kind.configured(**settings, **(evaluator.shape_settings if evaluator else {})).with_measures(
-        measures
-    )
+    implied = evaluator.shape_settings if evaluator else {}
+    return kind.configured(**settings, **implied).with_measures(measures)

@@ -29,7 +29,7 @@ class WrittenTable:
 def write_results(
     folder: Path, columns: Sequence[str], lines: Mapping[int, str], last: WrittenTable
 ) -> WrittenTable:
-    """`lines` hold each trial's cells under `columns`. The user's columns follow those."""
+    """Writes results.csv. `lines` hold each trial's cells under `columns`, and the user's columns follow."""
     path, own = folder / RESULTS, list(dict.fromkeys([*last.columns, *columns]))
     if not path.exists():
         notes = {}
@@ -50,7 +50,7 @@ def write_results(
 
 
 def _read_notes(path: Path, own: Collection[str], trials: Collection[str]) -> Notes:
-    """A file that holds more than can be carried over, such as rows of the user's own, is copied first."""
+    """Reads the user's columns. A file with more in it, such as rows of the user's own, is copied first."""
     try:
         table = list(read_table(path).values())
     except InputError:
@@ -81,7 +81,7 @@ def _keep_copy(path: Path) -> None:
 
 
 def _as_cell(text: str) -> object:
-    """A negative number stays a number, where text that starts with a minus is escaped as a formula."""
+    """Keeps a negative number as a number, since text that starts with a minus is escaped as a formula."""
     is_negative = text.startswith("-") and text.isascii() and parse_number(text) is not None
     return Decimal(str(parse_number(text))).normalize() + 0 if is_negative else text
 

@@ -1,4 +1,4 @@
-"""Reading a table of earlier results, with a row for each design file and a column for each output."""
+"""Reads a table of earlier results, with a row for each design file and a column for each output."""
 
 import math
 import os
@@ -22,8 +22,8 @@ from aerogen.study.stored_shapes import SHAPE, read_shape
 from aerogen.study.trial import RECORD
 from aerogen.tables import MOST_BYTES, Rows, delimiter_of, heading, read_table
 
-_THING = "design|shape|geometry|aerofoil|airfoil|section|aircraft|mesh|model|stl|dat"
-_DESIGN = re.compile(rf"(?=.)({_THING})?_?(file|path)?_?(name|path)?s?")
+_DESIGN_WORDS = "design|shape|geometry|aerofoil|airfoil|section|aircraft|mesh|model|stl|dat"
+_DESIGN = re.compile(rf"(?=.)({_DESIGN_WORDS})?_?(file|path)?_?(name|path)?s?")
 # Columns that say which run a row was, and not what came of it.
 _LABEL = re.compile(
     r"(trial|run|case|job|row|design)?_?(id|no|number|index)?|unnamed_\d+"
@@ -237,7 +237,10 @@ def _output_columns(
 
 
 def _known_name(cell: str, header: list[str], units: Mapping[str, str]) -> str:
-    """A heading with another unit keeps its own name, so that drag counts are never taken for `cd`."""
+    """Returns the name in `units` that a heading stands for, or else the heading itself.
+
+    A heading with another unit keeps its own name, so that drag counts are never taken for `cd`.
+    """
     key = _key(cell)
     alike = [name for name, unit in units.items() if key in (_key(name), _key(f"{name} {unit}"))]
     return alike[0] if len(alike) == 1 and alike[0] not in header and "%" not in cell else cell

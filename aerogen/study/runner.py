@@ -18,10 +18,10 @@ from aerogen.evaluators.evaluator import Evaluator
 from aerogen.files import last_lines
 from aerogen.processes import unwinding_on_sigterm
 from aerogen.study import trial_state
-from aerogen.study.baseline_faults import baseline_faults
+from aerogen.study.baseline import baseline_faults
 from aerogen.study.dask_executor import DaskPool, connected
-from aerogen.study.evaluation import Function, evaluate, log_of, score
-from aerogen.study.executors import PoolLostError, Work, WorkerPool, worker_pool
+from aerogen.study.evaluation import Function, Work, evaluate, log_of, score
+from aerogen.study.executors import PoolLostError, WorkerPool, worker_pool
 from aerogen.study.lease import HeldError
 from aerogen.study.manifest import Manifest
 from aerogen.study.outcome import Outcome, settle
@@ -55,7 +55,7 @@ def run(
     if scheduler is not None and executor is not None:
         raise InputError("Give an executor or a Dask scheduler, not both.")
     detached = isinstance(solver, Evaluator) and solver.external
-    work = _work_for(storage, solver) if isinstance(solver, Evaluator) else partial(evaluate, solver)
+    work = _work_for(storage, solver)
     reporter = Reporter(shown=progress)
     with unwinding_on_sigterm(), ExitStack() as stack:
         pool: WorkerPool
@@ -81,21 +81,18 @@ def run_one(storage: Storage, evaluator: Evaluator, trial: Trial) -> None:
     storage.write_summaries()
 
 
-def _work_for(storage: Storage, evaluator: Evaluator) -> Work:
+def _work_for(storage: Storage, solver: Evaluator | Function) -> Work:
     """Returns what a worker calls for each trial, after checking that the solver has not changed."""
     manifest = Manifest.read(storage.folder)
-    manifest.confirm(
-        storage.folder, evaluator=storage.settings.evaluator
-    )  # another process may have changed it
-    if not evaluator.external:
-        return partial(evaluate, partial(score, evaluator))
-    accept_solver(
-        storage.folder,
-        replace(manifest, sources=evaluator.sources()),
-        storage.goals,
-        same=False,
-    )
-    return partial(evaluate_detached, partial(score_if_unchanged, evaluator))
+    work = partial(evaluate, target=manifest.target_cp)
+    if not isinstance(solver, Evaluator):
+        return partial(work, solver)
+    # Another process may have changed the evaluator since this one read it.
+    manifest.confirm(storage.folder, evaluator=storage.settings.evaluator)
+    if not solver.external:
+        return partial(work, partial(score, solver))
+    accept_solver(storage.folder, replace(manifest, sources=solver.sources()), storage.goals, same=False)
+    return partial(evaluate_detached, partial(work, partial(score_if_unchanged, solver)))
 
 
 @dataclass
@@ -154,7 +151,7 @@ class Runner:
 
     @contextmanager
     def _stopping_cleanly(self) -> Iterator[None]:
-        """Ctrl-C and SIGTERM end every solver. After an error, those that are running finish."""
+        """Ends every solver on Ctrl-C or SIGTERM. After an error, it lets those that are running finish."""
         wanted = self.storage.folder / WANTED
         wanted.touch()
         try:

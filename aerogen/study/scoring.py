@@ -13,8 +13,9 @@ from aerogen.files import PathLike
 from aerogen.search.goals import Goals
 from aerogen.shapes.kind import Kind, Shape
 from aerogen.shapes.registry import kind_named, kind_of_design
+from aerogen.study.baseline import read_baseline
 from aerogen.study.manifest import home_of
-from aerogen.study.resolved_settings import ResolvedSettings, kind_of_model, read_baseline
+from aerogen.study.resolved_settings import ResolvedSettings, kind_of_model
 from aerogen.study.screening import SOLVER_PREFIX, clash_reason, clashes_in
 from aerogen.study.settings import Settings
 from aerogen.study.target import Target, TargetSource
@@ -29,7 +30,7 @@ class Scorer:
 
     @classmethod
     def read(cls, study: Path, kind: Kind, *, like: Shape | None = None) -> Self:
-        """Shapes have the kind's size, or else the study's, that of `like`, or the baseline's."""
+        """Reads a study file. The first of `kind`, the study, `like` and the baseline with a size sets it."""
         settings = Settings.read(study)
         scale = {name: kind.setting(name) for name in kind.size_settings if kind.to_scale}
 
@@ -56,8 +57,12 @@ class Scorer:
 
     @cached_property
     def goals(self) -> Goals:
-        """For a limit at the baseline's value, it is measured and, if need be, evaluated."""
+        """The goals that a shape is judged by. The baseline is measured and evaluated if a limit needs it."""
         study = self.study
+        if study.settings.space.baseline is None:
+            # A limit at a quantile of the data only steers a search. Many real shapes are beyond it.
+            limits = [limit for limit in study.default_limits if not limit.data_share]
+            return replace(study, stored_limits=limits).goals()
         if not self._stated_goals.awaited:
             return self._stated_goals
         baseline = _baseline(study)
@@ -128,7 +133,7 @@ def file_settings_of(file: Path, study: Path, kind: Kind) -> dict[str, Any]:
 
 
 def _kind_of_study_file(study: Path) -> Kind | None:
-    """None if its model or data are not there yet, since an evaluator needs neither."""
+    """Returns the study's kind, or None if its model or data are not there, as an evaluator needs neither."""
     space = Settings.read(study).space
     if space.kind is not None:
         return kind_named(space.kind)

@@ -5,7 +5,7 @@ The numbers stay in the trial's folder, and the verdict is reached anew as other
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Protocol
+from typing import Protocol, TypeVar
 
 from aerogen.search.goals import Goals
 from aerogen.study.sentinels import Role, contradicted_runs, sentinels, unconfirmed_gains
@@ -14,7 +14,7 @@ SOLVER_PREFIX = "solver_"  # goes before the name of an output that is also a me
 _ADVICE = "If it is a real result, `aerogen accept` takes it"
 
 
-class Evaluated(Protocol):
+class Run(Protocol):
     """A trial, or its entry in the index."""
 
     @property
@@ -35,10 +35,19 @@ class Evaluated(Protocol):
     def stored_mark(self) -> str | None: ...
     @property
     def may_clash(self) -> bool: ...
+    @property
+    def errors(self) -> dict[str, float]: ...
+    @property
+    def denoised(self) -> dict[str, float]: ...
+    @property
+    def feasible(self) -> bool: ...
 
 
-def doubts(trials: Iterable[Evaluated], goals: Goals, measures: Iterable[str]) -> dict[int, str]:
-    """The reason for failing each doubtful trial, by its number."""
+AnyRun = TypeVar("AnyRun", bound=Run)
+
+
+def doubts(trials: Iterable[Run], goals: Goals, measures: Iterable[str]) -> dict[int, str]:
+    """Returns the reason for failing each doubtful trial, by its number."""
     done, found = [trial for trial in trials if trial.status == "done"], dict[int, str]()
     named, measured = set(goals.stated_inputs), set(measures)
     for trial in [trial for trial in done if not trial.accepted]:
@@ -56,9 +65,9 @@ def doubts(trials: Iterable[Evaluated], goals: Goals, measures: Iterable[str]) -
     return found
 
 
-def _doubts_of(name: str, trials: Sequence[Evaluated], goals: Goals) -> dict[int, str]:
-    """Each rule sees the values that the earlier ones left. An expression's value is never a placeholder."""
-    trials, role = [trial for trial in trials if name in trial.values], role_of(name, goals)
+def _doubts_of(name: str, trials: Sequence[Run], goals: Goals) -> dict[int, str]:
+    """Applies each rule to the values that the earlier ones left. An expression is never a placeholder."""
+    trials, role = [trial for trial in trials if name in trial.values], _role_of(name, goals)
     values = {trial.number: trial.values[name] for trial in trials}
     designs = {trial.number: trial.original for trial in trials}
     vouched = {trial.number for trial in trials if trial.accepted}
@@ -78,7 +87,7 @@ def _doubts_of(name: str, trials: Sequence[Evaluated], goals: Goals) -> dict[int
     return {number: f"{reason}. {_ADVICE}" for number, reason in found.items()}
 
 
-def role_of(name: str, goals: Goals) -> Role:
+def _role_of(name: str, goals: Goals) -> Role:
     for objective in goals.objectives:
         if objective.name == name and objective.target is None:
             return "maximised" if objective.maximise else "minimised"

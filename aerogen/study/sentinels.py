@@ -18,7 +18,7 @@ from typing import Literal, TypeVar
 Key = TypeVar("Key")
 Role = Literal["minimised", "maximised", "limited", "other"]
 
-OVERFLOW = 1e100  # beyond this a square is no longer safe to take, so nobody can vouch for such a value
+OVERFLOW = 1e100  # a larger value cannot safely be squared, so even `accept` refuses it
 _HUGE = 1e15
 _LEAST_CD = -0.005  # an inviscid solver's drag may fall below zero, by a few counts
 _INVISCID_CD = 0.001  # beside a drag this low, zero is only rounding
@@ -58,7 +58,7 @@ def sentinels(
     vouched: Collection[Key] = (),
     baseline: float | None = None,
 ) -> dict[Key, str]:
-    """Says why, for each of an output's values that is no result. Those that are `vouched` for are.
+    """Says why, for each of an output's values that is not a real result. Those `vouched` for are trusted.
 
     `values` are in the order of their trials, and `baseline` is the baseline's value.
     """
@@ -84,7 +84,7 @@ def sentinels(
 def unconfirmed_gains(
     name: str, values: Mapping[Key, float], role: Role, designs: Mapping[Key, Key]
 ) -> dict[Key, str]:
-    """Says why, for the runs with an objective's best value, if that is a leap that nothing else bears out.
+    """Says why, for the runs with an objective's best value, if that is a leap that no repeat confirms.
 
     `designs` gives each run's design. The very same number from another design is no confirmation, since
     that is what a placeholder looks like.
@@ -134,7 +134,10 @@ def _distance_beyond(value: float, rising: Sequence[float]) -> float:
 
 
 def _is_leap(name: str, best: float, rest: Sequence[float]) -> bool:
-    """Values with one sign are compared on a log scale, so that a steady fall to zero is no leap."""
+    """Returns whether the best value is implausibly far beyond the rest.
+
+    Values with one sign are compared on a log scale, so that a steady fall to zero is not suspected.
+    """
     size, rising = max(map(abs, rest)), sorted(rest)
     if abs(best) > 1e6 * max(size, 1):
         return True
@@ -156,7 +159,10 @@ def _is_leap(name: str, best: float, rest: Sequence[float]) -> bool:
 
 
 def _is_outlier(value: float, rest: Sequence[float]) -> bool:
-    """By twice the interquartile range of their logs or, if the signs differ, by twice their whole range."""
+    """Returns whether a value lies beyond the rest by twice the interquartile range of their logs.
+
+    If the signs differ, it must lie beyond them by twice their whole range.
+    """
     if not _have_one_sign([value, *rest]):
         return _distance_beyond(value, sorted(rest)) > 2 * (max(rest) - min(rest))
     logs, quarter = _log_sizes(rest), len(rest) // 4
@@ -164,7 +170,7 @@ def _is_outlier(value: float, rest: Sequence[float]) -> bool:
 
 
 def _least_possible(name: str, values: Collection[float]) -> float:
-    """Going by the output's name. A drag in an unknown unit is judged by its positive values."""
+    """Returns the least value that an output's name allows. For a drag, its other values set the scale."""
     if _SIGNED.search(name):
         return -math.inf
     if _ANY_CD.fullmatch(name):
@@ -180,9 +186,9 @@ def _has_suspect_form(value: float) -> bool:
 
 
 def _far_larger(values: Collection[float], baseline: float) -> set[float]:
-    """Those above a wide gap in size. Small values prove nothing, since any output may pass through zero.
+    """Returns the values above a wide gap in size. Any output may be small, as it passes through zero.
 
-    A search may leave the `baseline`, which is a cost or else 0, up to a thousand times above the rest.
+    `baseline` is the baseline's cost, or 0. A successful search may leave it a thousand times above the rest.
     """
     sizes = sorted(map(abs, values))
     for below, (small, large) in enumerate(pairwise(sizes), start=1):
@@ -195,7 +201,7 @@ def _far_larger(values: Collection[float], baseline: float) -> set[float]:
 
 
 def _penalties(costs: Sequence[float], baseline: float) -> set[float]:
-    """Those far above the rest, whatever their unit. Costs that fall towards zero have no such scale.
+    """Returns the costs far above the rest, unless the rest fall towards zero and so set no scale.
 
     The usual cost is that of the first trials, since a search that succeeds leaves them far above the median.
     """

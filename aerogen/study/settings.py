@@ -32,7 +32,7 @@ from aerogen.study.layout import MOST_TRIALS
 Count = Annotated[int, Field(ge=1)]
 Name = Annotated[str, Field(min_length=1)]
 LEAST_GUIDE_BUDGET = 10
-_SLIPS = {
+_COMMON_MISTAKES = {
     r"[\u2018\u2019\u201c\u201d]": "Use straight quotes.",
     r"[^\x00-\x7f]": "It has a character that a word processor put in. Type the line again.",
     r'"[^"]*\\': "In a path, use / in place of each backslash, or put it in single quotes.",
@@ -55,7 +55,7 @@ def _aim(word: Any) -> str | dict[str, float]:
 
 
 def _number(value: Any, expected: str) -> float:
-    """It may be in quotes."""
+    """Reads a number, which may be in quotes."""
     number = parse_number(value) if isinstance(value, str) else _plain(value)
     if not isinstance(number, int | float) or not abs(number) <= sys.float_info.max:
         raise ValueError(f"Expected {expected}, not {value!r}.")
@@ -90,7 +90,7 @@ def _plain(value: Any) -> Any:
 
 
 def _without_none(table: dict[str, Any]) -> dict[str, Any]:
-    """TOML has no null."""
+    """Leaves out keys that are None, since TOML has no null."""
     return {key: value for key, value in table.items() if value is not None}
 
 
@@ -144,7 +144,7 @@ class SettingsTable(BaseModel):
 
 
 class SpaceTable(SettingsTable):
-    """Besides these keys, it takes the settings that any kind lists. The kind checks their values."""
+    """The [space] table. It also takes the settings that any kind lists, whose values the kind checks."""
 
     model_config = ConfigDict(extra="allow")
 
@@ -239,7 +239,7 @@ class TargetTable(SettingsTable):
 
     @property
     def pressures(self) -> dict[str, Any]:
-        """By the name of the operating point, or under "" for the only one."""
+        """The pressures by the name of their operating point, or under "" for the only one."""
         given = self.pressure
         return given if isinstance(given, dict) else {} if given is None else {"": given}
 
@@ -365,7 +365,9 @@ def _advice(text: str, error: str) -> str:
     if (found := re.search(r"line (\d+)", error)) is None:
         return ""
     line = text.split("\n")[int(found[1]) - 1].strip()[:200]
-    causes = (advice for pattern, advice in _SLIPS.items() if re.search(pattern, line.partition("#")[0]))
+    causes = (
+        advice for pattern, advice in _COMMON_MISTAKES.items() if re.search(pattern, line.partition("#")[0])
+    )
     return f"\n  {line}\n{next(causes, '')}".rstrip()
 
 

@@ -56,7 +56,10 @@ def with_edits(settings: Settings, source: str, folder: Path) -> Settings:
 
 
 def _presumed_applied(copy: Settings, path: Path, given: Tables, source: str) -> Tables:
-    """For a folder with no record. If its goals differ and it may have been edited, only the user knows."""
+    """Guesses the settings that were last applied, for a folder with no record of them.
+
+    If its goals differ from the original's and it may have been edited, the user is asked to settle that.
+    """
     edited = changeable(copy)
     is_newer = Path(source).is_file() and path.stat().st_mtime > Path(source).stat().st_mtime
     is_as_written = path.read_bytes().split() == copy.text().encode().split()

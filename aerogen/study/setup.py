@@ -4,7 +4,7 @@ import hashlib
 import os
 import shutil
 from collections.abc import Callable
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, Self
@@ -24,11 +24,12 @@ from aerogen.space.baseline_variables import LearnedChanges, space_of_one
 from aerogen.space.design_space import DesignSpace, load
 from aerogen.space.variables import modes_beyond
 from aerogen.study import layout
+from aerogen.study.baseline import read_baseline
 from aerogen.study.earlier_study import EarlierStudy
 from aerogen.study.import_checks import check_study, study_of
 from aerogen.study.imported_results import checked_rows
 from aerogen.study.manifest import Manifest, home_of, incomparable
-from aerogen.study.resolved_settings import ResolvedSettings, kind_of_study, located, read_baseline
+from aerogen.study.resolved_settings import ResolvedSettings, kind_of_study, located
 from aerogen.study.settings import Settings, SpaceTable
 from aerogen.study.settings_edits import changeable, is_own_copy, with_edits
 from aerogen.study.solver_changes import accept_solver
@@ -48,10 +49,11 @@ class StudyRequest:
     train: Callable[..., Any] | None = None  # `aerogen.train`, for settings that give [space] data
     same_solver: bool = False
     runs_here: bool = False  # if so, its solver must be installed on this machine
+    _baselines: list[tuple[Kind, Shape]] = field(default_factory=list, init=False)  # as each kind read it
 
     @classmethod
     def read(cls, path: Path, *, seed: int | None, train: Callable[..., Any], same_solver: bool) -> Self:
-        """From a study file. `seed` takes the place of the file's."""
+        """Reads a study file. `seed` takes the place of the file's."""
         tables = Settings.read(path).model_dump()
         tables["search"] |= {} if seed is None else {"seed": seed}
         settings = Settings.parse(tables, str(path))
@@ -67,7 +69,7 @@ class StudyRequest:
 
     @property
     def has_data(self) -> bool:
-        """If not, its model is made from its baseline alone."""
+        """Whether it names data or a model. If not, its model is made from its baseline alone."""
         return bool(self.space or self.settings.space.data or self.settings.space.model)
 
     def partner_source(self, kind: Kind) -> DesignSpace | str | Path:
@@ -83,7 +85,7 @@ class StudyRequest:
         return found or source
 
     def partners(self, kind: Kind, *, progress: bool) -> Array | None:
-        """(n, ...) their arrays: a model's as it decodes them."""
+        """Returns the (n, ...) arrays of the shapes that `Kind.partner` names, decoded if that is a model."""
         if kind.partner is None:
             return None
         if isinstance(source := self.partner_source(kind), DesignSpace):
@@ -100,16 +102,22 @@ class StudyRequest:
         return self.path(name)
 
     def model(self) -> DesignSpace | None:
-        """None if it is yet to be trained."""
+        """Returns the design space, or None if it is yet to be trained."""
         name = self.settings.space.model
         with located(self.source, "space", "model"):
             return self.space or (None if name is None else load(self.path(name)))
 
     def baseline(self, kind: Kind) -> Shape | None:
+        """Reads the baseline. A large mesh takes seconds, so it is read again only by a kind that differs."""
         if self.settings.space.baseline is None:
             return None
+        for earlier, shape in self._baselines:
+            if earlier == kind:
+                return shape
         with located(self.source, "space", "baseline"):
-            return read_baseline(kind, self.path(self.settings.space.baseline))
+            shape = read_baseline(kind, self.path(self.settings.space.baseline))
+        self._baselines.append((kind, shape))
+        return shape
 
     def earlier(self) -> Path | None:
         """The table of earlier results to import."""
@@ -138,7 +146,7 @@ def set_up(request: StudyRequest, folder: Path, *, progress: bool) -> None:
             accept_solver(folder, wanted, resolved.goals(), same=request.same_solver)
             _add_measures(folder, wanted)
         else:
-            _fill(request, resolved, folder, wanted, space, progress=progress)
+            _write_new_study(request, resolved, folder, wanted, space, progress=progress)
         if earlier and trials:
             with resolved.located("guide", "study"):
                 earlier.keep(trials, space or load(folder / layout.MODEL))
@@ -148,7 +156,7 @@ def set_up(request: StudyRequest, folder: Path, *, progress: bool) -> None:
 
 
 def _complete_manifest(folder: Path) -> Manifest | None:
-    """None unless the folder holds a study whose set-up was finished."""
+    """Returns the folder's manifest, or None unless it holds a study whose set-up was finished."""
     manifest = Manifest.read(folder) if (folder / layout.MANIFEST).exists() else None
     return manifest if manifest and manifest.model else None
 
@@ -198,10 +206,9 @@ def _checked(
 
 
 def _with_target(wanted: Manifest, resolved: ResolvedSettings, began: Manifest | None) -> Manifest:
-    """A study that is resumed from its own file keeps the target that it `began` with, and reads no file."""
+    """Adds the target to a manifest. A study resumed from its own file keeps the one that it `began` with."""
     if (table := resolved.settings.target) is None:
         return wanted
-
     wanted = replace(wanted, target=table.model_dump(exclude_none=True))
     if began and began.target == wanted.target:
         return replace(wanted, target_digest=began.target_digest, target_cp=began.target_cp)
@@ -216,7 +223,7 @@ def _with_target(wanted: Manifest, resolved: ResolvedSettings, began: Manifest |
 def _check_earlier(
     table: Path, resolved: ResolvedSettings, wanted: Manifest, folder: Path, *, same_solver: bool
 ) -> None:
-    """A study that exists checks only the rows that are new to it, as it imports them."""
+    """Checks the table of earlier results. A study that has trials checks its new rows as it imports them."""
     rows = checked_rows(table, resolved.units, resolved.context.needed)
     if not layout.trial_numbers(folder):
         for other in {study_of(row.design, {"outputs": row.outputs}, table) for row in rows}:
@@ -274,7 +281,7 @@ def _data_digest(path: Path) -> str:
     return hashlib.sha256("".join(map(digest, files)).encode()).hexdigest()[:16]
 
 
-def _fill(
+def _write_new_study(
     request: StudyRequest,
     resolved: ResolvedSettings,
     folder: Path,
@@ -283,7 +290,7 @@ def _fill(
     *,
     progress: bool,
 ) -> None:
-    """The model's digest is written last, and marks the folder as complete."""
+    """Writes the model, baseline and manifest. The model's digest goes last, to mark the folder complete."""
     table, model = request.settings.space, folder / layout.MODEL
     if model.exists():
         _confirm_model(folder, wanted, space)
@@ -291,17 +298,18 @@ def _fill(
     if not model.exists() and space is not None:
         space.save(model)
     elif not model.exists() and not request.has_data:
-        own = request.baseline(resolved.kind)
+        kind = registry.kind_named(wanted.kind)
+        own = request.baseline(replace(resolved, base_kind=kind).kind)
         assert own is not None
-        space_of_one(own, registry.kind_named(wanted.kind)).save(model)
+        space_of_one(own, kind).save(model)
     elif not model.exists():
         assert request.train is not None
         seed = request.settings.search.seed
         request.train(request.data(), output=model, seed=seed, progress=progress, **table.training)
     space = load(model)
     space = replace(space, kind=kind_of_study(replace(wanted, fixed={}), folder, space.kind))
-    # The baseline is read again, because a model may fit files to its own size, or infer what they lack.
-    if (baseline := request.baseline(space.kind)) is not None:
+    # The model's kind may read the baseline differently: it may resize a picture, or infer what one lacks.
+    if (baseline := request.baseline(space.kind.in_study({}))) is not None:
         baseline = baseline if baseline.record else space.read(baseline)
         wanted = replace(wanted, fixed=space.kind.fixed_by(baseline, has_data=request.has_data))
     space = replace(space, kind=kind_of_study(wanted, folder, space.kind))
@@ -317,7 +325,7 @@ def _fill(
         wanted = replace(
             wanted, baseline_measures={name: measures[name] for name in wanted.baseline_measures}
         )
-        with publishing(folder / _baseline_copy(table)) as draft:
+        with publishing(folder / layout.baseline_copy(str(table.baseline))) as draft:
             shutil.copyfile(request.path(str(table.baseline)), draft)
     modes = modes_beyond(space)
     if wanted.target:
@@ -331,7 +339,7 @@ def _fill(
 
 
 def _keep_baseline(baseline: Shape, space: DesignSpace, folder: Path) -> Shape:
-    """Stores it with its place in the design space, and returns it as the study will read it."""
+    """Stores the baseline with its place in the design space, and returns it as the study will read it."""
     anchor = space.anchored(baseline)
     arrays = packed(baseline) | {"latent": anchor.latent, "residual": anchor.residual}
     layout.write_arrays(folder / layout.ANCHOR, arrays)
@@ -361,13 +369,9 @@ def _add_measures(folder: Path, wanted: Manifest) -> None:
 def _store_settings(request: StudyRequest, folder: Path) -> None:
     """Writes the study's own copy of its file, with paths inside the folder so that it can be moved."""
     table, path = request.settings.space, folder / layout.SETTINGS
-    baseline = None if table.baseline is None else _baseline_copy(table)
+    baseline = None if table.baseline is None else layout.baseline_copy(table.baseline)
     local = SpaceTable(model=layout.MODEL, baseline=baseline, formats=table.formats, **table.shape)
     settings = request.settings.model_copy(update={"space": local})
     # The order of the objectives counts, so the texts are compared. An unchanged file keeps its comments.
     if not path.exists() or repr(changeable(Settings.read(path))) != repr(changeable(settings)):
         settings.write(path)
-
-
-def _baseline_copy(table: SpaceTable) -> str:
-    return f"baseline{Path(str(table.baseline)).suffix.lower()}"

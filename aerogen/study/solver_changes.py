@@ -22,7 +22,7 @@ _IF_SAME = "If the change alters no result, run `aerogen optimise` or `init` onc
 
 
 def score_if_unchanged(evaluator: Evaluator, trial: Trial) -> Evaluation:
-    """A script may be edited while a study runs."""
+    """Runs the solver, unless one of its files has been edited since the study began."""
     folder = trial.folder.parents[1]
     began = Manifest.read(folder)
     if change := began.solver_change(replace(began, sources=evaluator.sources())):
@@ -31,7 +31,11 @@ def score_if_unchanged(evaluator: Evaluator, trial: Trial) -> Evaluation:
 
 
 def accept_solver(folder: Path, wanted: Manifest, goals: Goals, *, same: bool) -> None:
-    """A user's own solver may change until it has, or is about to have, a result, or if it is the `same`."""
+    """Records a change to the user's own solver, or refuses it.
+
+    A change is allowed until the solver has given a result or is about to, and at any time if it is the
+    `same`.
+    """
     began = Manifest.read(folder)
     if not all(
         table is None or evaluator_class(table).external for table in (began.evaluator, wanted.evaluator)
@@ -87,7 +91,7 @@ def withdraw_outdated_results(storage: Storage, evaluator: Evaluator, reporter: 
 
 
 def _trials(folder: Path, manifest: Manifest, goals: Goals) -> list[Trial]:
-    """Read without the study's own study.toml, which may already name the new solver."""
+    """Reads the trials without the study's own study.toml, which may already name the new solver."""
     kind = partial(kind_of_study, manifest, folder)
     trials = [Trial.read(layout.trial_folder(folder, n), goals, kind) for n in layout.trial_numbers(folder)]
     found = doubts(trials, goals, manifest.measures)

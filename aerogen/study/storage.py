@@ -53,7 +53,7 @@ class Storage:
 
     @property
     def version(self) -> str:
-        """Changes whenever the study's file or its manifest does, or the baseline's result sets a limit."""
+        """A key that changes when the study's file or its manifest does, or the baseline sets a limit."""
         return self.goals.digest + self._key
 
     def _refresh(self) -> Self:
@@ -71,7 +71,7 @@ class Storage:
         return self
 
     def _load(self, key: str) -> None:
-        """A study file that the index has seen is not checked again, which saves loading pydantic."""
+        """Reads the manifest and settings. A file that the index has seen is not validated again."""
         folder, settings = self.folder, None
         manifest, index = Manifest.read(folder), TrialIndex.read(folder)
         if index is None or index.key != key:
@@ -102,7 +102,7 @@ class Storage:
         self._noise: NoiseModel | None = None
 
     def _take_limits_from_baseline(self) -> None:
-        """The baseline is always trial 0. A result of its that is doubted sets no limit."""
+        """Sets the limits that depend on the baseline, which is trial 0, unless its result is doubted."""
         manifest, values = self._manifest, dict(self._manifest.baseline_measures)
         defaults = manifest.defaults
         if trial_folder(self.folder, 0).exists():
@@ -129,7 +129,7 @@ class Storage:
 
     @property
     def denoised_goals(self) -> Goals:
-        """In a noisy study, a limit at the baseline's value is the estimate of that value."""
+        """The goals, in which a limit at a noisy value of the baseline's is the estimate of that value."""
         _ = self.entries
         return self._goals if self._noise is None else self._noise.goals
 
@@ -162,7 +162,7 @@ class Storage:
 
     @property
     def entries(self) -> list[IndexEntry]:
-        """A line for each trial. Those with doubtful numbers have failed, and noisy ones have estimates."""
+        """Each trial's index entry. Those with doubtful numbers fail, and noisy ones have estimates."""
         index = self._refresh()._index
         if index.goals != self._goals.digest:
             index.goals, index.entries = self._goals.digest, {}
@@ -313,7 +313,7 @@ class Storage:
         return read_json(path) if path.exists() else []
 
     def _estimated_gains(self, entries: Sequence[IndexEntry]) -> list[dict[str, Any]]:
-        """Of a noisy study's leading design over its baseline, in each objective."""
+        """Returns the gain of a noisy study's leading design over its baseline, in each objective."""
         if self._noise is None or (baseline := self.baseline) is None or not baseline.posterior:
             return []
         from aerogen.study.noise import all_round_gain

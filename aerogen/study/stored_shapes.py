@@ -1,13 +1,11 @@
 """Writes the shapes that a study keeps, and reads them back exactly: each one's array and any record."""
 
-import os
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING
 
-from aerogen.files import PathLike, publishing
-from aerogen.study.layout import ANCHOR, read_arrays, write_arrays
+from aerogen.files import publishing
+from aerogen.study.layout import ANCHOR, read_arrays
 
 if TYPE_CHECKING:
     from aerogen.shapes.kind import Array, Kind, Shape
@@ -36,7 +34,7 @@ def array_and_record(folder: Path) -> tuple["Array", str | None]:
 
 
 def packed(shape: "Shape") -> dict[str, "Array"]:
-    """A shape as arrays for an .npz file."""
+    """Returns a shape as arrays for an .npz file."""
     import numpy as np
 
     record = shape.record
@@ -50,21 +48,3 @@ def record_in(arrays: Mapping[str, "Array"]) -> str | None:
 def stored_baseline(folder: Path, kind: "Kind") -> "Shape":
     arrays = read_arrays(folder / ANCHOR)
     return kind.restored(arrays["shape"], record_in(arrays))
-
-
-@contextmanager
-def baseline_as_file(baseline: "PathLike | Shape | Array | None") -> Iterator[str | None]:
-    """The baseline's own file, or a temporary one for a shape or an array."""
-    if baseline is None or isinstance(baseline, str | os.PathLike):
-        yield None if baseline is None else os.fspath(baseline)
-        return
-    from tempfile import TemporaryDirectory
-
-    import numpy as np
-
-    with TemporaryDirectory() as scratch:
-        if getattr(baseline, "record", None) is None:
-            np.save(path := Path(scratch) / "baseline.npy", np.asarray(baseline))
-        else:
-            write_arrays(path := Path(scratch) / "baseline.npz", packed(cast("Shape", baseline)))
-        yield str(path)

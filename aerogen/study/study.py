@@ -17,11 +17,11 @@ from aerogen.evaluators.evaluator import Evaluation
 from aerogen.files import PathLike, digest
 from aerogen.study import layout, trial_state
 from aerogen.study.gradient_files import write_gradients
-from aerogen.study.outcome import OUTCOME, Outcome, supplemented, told_result
+from aerogen.study.outcome import OUTCOME, Outcome, outputs_in, supplemented, told_result
 from aerogen.study.screening import clash_reason, clashes_in
 from aerogen.study.sentinels import OVERFLOW
 from aerogen.study.storage import Storage
-from aerogen.study.stored_shapes import baseline_as_file
+from aerogen.study.stored_shapes import stored_baseline
 from aerogen.study.trial import Trial, vouched_for
 
 if TYPE_CHECKING:
@@ -96,6 +96,7 @@ class Study:
         """
         from aerogen.evaluators.registry import NO_GUIDE
         from aerogen.space.design_space import load
+        from aerogen.study.baseline import baseline_as_file
         from aerogen.study.settings import Settings
         from aerogen.study.setup import StudyRequest
 
@@ -225,7 +226,6 @@ class Study:
 
     def _resolve(self) -> ResolvedSettings:
         from aerogen.study.resolved_settings import ResolvedSettings
-        from aerogen.study.stored_shapes import stored_baseline
 
         manifest, source = self.storage.manifest, str(self.folder / layout.SETTINGS)
         baseline = None if manifest.baseline is None else partial(stored_baseline, self.folder, self.kind)
@@ -292,10 +292,10 @@ class Study:
     @overload
     def ask(self, n: int) -> list[Trial]: ...
     def ask(self, n: int | None = None) -> Trial | list[Trial]:
-        """A trial, or a list of `n`: those that are queued, then new ones chosen in view of the pending.
+        """Returns a trial, or a list of `n`: first any that are queued, and then new ones.
 
-        Raises `NoCandidateError` if no shape can be found that keeps the limits on its own measures. A list
-        is cut short if that happens part of the way through.
+        New ones are chosen in view of those that are pending. Raises `NoCandidateError` if no shape can be
+        found that keeps the limits on its own measures. A list is cut short if that happens part way through.
         """
         count = 1 if n is None else operator.index(n)
         if count < 1:
@@ -339,7 +339,7 @@ class Study:
             outputs,
             failed,
             _given(errors=errors, gradients=gradients, nodes=nodes, pressure=pressure),
-            self.storage.manifest,
+            self.storage.manifest.target_cp,
             current.needed,
             lambda: (current.shape, self.kind),
             [Path(), current.folder],
@@ -365,15 +365,14 @@ class Study:
     def requeue(
         self, *trials: Trial | int, older_than_hours: float | None = None, force: bool = False
     ) -> list[Trial]:
-        """Has the next `ask` or `run` hand these out again: pending or failed trials, or all stale ones.
+        """Queues pending or failed trials again for the next `ask` or `run`: those named, or all stale ones.
 
         `force` withdraws a result too. It stays in the trial's folder.
         """
         chosen = self._named_or_stale(trials, older_than_hours, even_done=force)
         for trial in chosen:
             trial_state.requeue(trial.folder)
-        self.storage.write_summaries()
-        return [self.trial(trial.number) for trial in chosen]
+        return self._after_change(chosen)
 
     def abandon(self, *trials: Trial | int, older_than_hours: float | None = None) -> list[Trial]:
         """Fails pending trials that no result is expected for. One that comes after all is still taken."""
@@ -381,8 +380,7 @@ class Study:
         outcome: Outcome = {"failed": "abandoned with no result", "abandoned": True}
         for trial in chosen:
             trial_state.conclude(trial.folder, outcome)
-        self.storage.write_summaries()
-        return [self.trial(trial.number) for trial in chosen]
+        return self._after_change(chosen)
 
     def accept(self, *trials: Trial | int) -> list[Trial]:
         """Vouches for results that the study has failed as doubtful, such as a drag of exactly zero."""
@@ -394,8 +392,11 @@ class Study:
                 raise InputError(f"Trial {trial.number} has an overflow, so nothing was changed.")
         for trial in chosen:
             layout.write_json(trial.folder / OUTCOME, trial.outcome)
+        return self._after_change(chosen)
+
+    def _after_change(self, trials: Sequence[Trial]) -> list[Trial]:
         self.storage.write_summaries()
-        return [self.trial(trial.number) for trial in chosen]
+        return [self.trial(trial.number) for trial in trials]
 
     def _claim_queued(self, *, by_hand: bool) -> Trial | None:
         claimed = (trial for trial in self.pending if trial_state.claim(trial.folder, by_hand=by_hand))
@@ -429,7 +430,7 @@ class Study:
         return None
 
     def _earlier_study(self) -> EarlierStudy | None:
-        """It is copied here only if it was named after set-up, in the folder's own study.toml."""
+        """Returns the study that guides this one, and copies it if it was named only after set-up."""
         from aerogen.study.earlier_study import EarlierStudy
 
         resolved = self._resolved
@@ -441,18 +442,17 @@ class Study:
         return earlier
 
     def _require_baseline_limits(self) -> None:
-        """With a limit that will never be known, no trial could be feasible."""
+        """Refuses to go on if a limit needs a value that the baseline will never have."""
         if (awaited := self.goals.awaited) and (baseline := self.baseline) and baseline.status != "pending":
             cause = f"it failed ({baseline.reason})" if baseline.reason else "its result has no such value"
+            force = " --force" * (baseline.status == "done")
             raise InputError(
                 f"The limit on {', '.join(awaited)} is the baseline's value, but {cause}. Give the limit as "
-                f"a number, or evaluate the baseline again after: aerogen requeue {self.folder} 0"
-                + " --force"
-                * (baseline.status == "done")
+                f"a number, or evaluate the baseline again after: aerogen requeue {self.folder} 0{force}"
             )
 
     def _refuse_clash(self, outcome: Outcome, measures: Mapping[str, float]) -> None:
-        outputs = {name: value for name, value in outcome.get("outputs", {}).items() if value is not None}
+        outputs = outputs_in(outcome)
         for name in self._named_by_user.intersection(clashes_in(outputs, measures)):
             raise InputError(f"Nothing was recorded: {clash_reason(name, outputs[name], measures[name])}.")
 
@@ -536,7 +536,7 @@ class Study:
         return trial
 
     def _clashing(self) -> dict[int, str]:
-        """Why each trial failed that has an output with the name of a measure in the goals."""
+        """Says why, for each trial that failed because an output has the name of a measure in the goals."""
         named, storage = self._named_by_user, self.storage
         return {
             t.number: str(t.doubt) for t in storage.doubtful if named & replace(t, doubt=None).clashes.keys()
@@ -592,12 +592,12 @@ class Study:
             outputs,
             failed,
             _given(errors=errors, gradients=gradients, nodes=nodes, pressure=pressure),
-            self.storage.manifest,
+            self.storage.manifest.target_cp,
             self._resolved.context.needed,
             lambda: (shape, space.kind),
             [Path()],
         )
-        told = {key: value for key, value in outcome.get("outputs", {}).items() if value is not None}
+        told = outputs_in(outcome)
         import_checks.check_measures(name, told, shape, space.kind, self._named_by_user)
         for key in self._named_by_user & told.keys() & space.kind.units.keys():
             del outcome["outputs"][key]  # it agrees with the measure, which is the one that is kept

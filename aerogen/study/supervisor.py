@@ -10,13 +10,12 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Callable
 from pathlib import Path
 from tempfile import TemporaryFile
 
 from aerogen.errors import AerogenError
 from aerogen.processes import python_running, unwinding_on_sigterm
-from aerogen.study.evaluation import Function, evaluate, require_wanted
+from aerogen.study.evaluation import Work, require_wanted
 from aerogen.study.layout import read_json
 from aerogen.study.outcome import OUTCOME, Outcome
 from aerogen.study.trial import Trial
@@ -25,11 +24,11 @@ POLL_INTERVAL = 0.1  # seconds between checks on whether the run was stopped
 MOST_STARTS = 3  # supervisors that may be killed on one trial before the run gives up
 
 
-def evaluate_detached(function: Function, trial: Trial, wanted: Path) -> Outcome:
-    """Calls `evaluate` in a supervisor, which has a session of its own, and waits for the outcome."""
+def evaluate_detached(work: Work, trial: Trial, wanted: Path) -> Outcome:
+    """Calls `work` in a supervisor, which has a session of its own, and waits for the outcome."""
     for _ in range(MOST_STARTS):
         with TemporaryFile(dir=trial.folder) as arguments:
-            pickle.dump((function, trial, wanted), arguments)
+            pickle.dump((work, trial, wanted), arguments)
             arguments.seek(0)
             supervisor = subprocess.Popen(
                 python_running(__name__),
@@ -51,18 +50,18 @@ def evaluate_detached(function: Function, trial: Trial, wanted: Path) -> Outcome
     )
 
 
-def _supervise(function: Function, trial: Trial, wanted: Path) -> None:
+def _supervise(work: Work, trial: Trial, wanted: Path) -> None:
     """Runs in the supervisor. An error goes back to the run, pickled, on standard output."""
-    threading.Thread(target=_terminate_when_stopped, args=(wanted.exists,), daemon=True).start()
+    threading.Thread(target=_terminate_when_stopped, args=(wanted,), daemon=True).start()
     try:
         with unwinding_on_sigterm():
-            evaluate(function, trial, wanted)
+            work(trial, wanted)
     except (AerogenError, OSError) as error:
         sys.stdout.buffer.write(pickle.dumps(error))
 
 
-def _terminate_when_stopped(is_wanted: Callable[[], bool]) -> None:
-    while is_wanted():
+def _terminate_when_stopped(wanted: Path) -> None:
+    while wanted.exists():
         time.sleep(POLL_INTERVAL)
     os.kill(os.getpid(), signal.SIGTERM)
 

@@ -1,4 +1,4 @@
-"""A study's target pressure distribution: reading it, the error of a run, and that error's residuals.
+"""A study's target pressure distribution, the error of a run against it, and that error's residuals.
 
 The pressures are held at fixed stations, by the name of their operating point, or under "" for the only one.
 """
@@ -24,13 +24,11 @@ from aerogen.shapes.aerofoil.kind import AerofoilKind
 from aerogen.shapes.aerofoil.section import raised_nose
 from aerogen.shapes.kind import Array, Shape
 from aerogen.study.gradient_files import located_file
-from aerogen.study.manifest import CP_ERROR
+from aerogen.study.manifest import CP_ERROR, Pressures
 
 if TYPE_CHECKING:
     from aerogen.study.resolved_settings import ResolvedSettings
     from aerogen.study.settings import TargetTable
-
-Stored = dict[str, list[float | None]]  # as JSON holds the pressures
 
 _LEAST_SHARED = 0.6  # of the target's stations, which a run must cover. NeuralFoil covers 0.84
 _OTHER_LIFT = 0.1  # a target whose lift is further than this from a fixed one cannot be met
@@ -42,15 +40,18 @@ class Target:
     cp: Mapping[str, Array]  # (s,) for each point, with NaN where nothing is asked
 
     @classmethod
-    def of(cls, stored: Stored) -> Self:
+    def of(cls, stored: Pressures) -> Self:
         return cls({point: np.array(values, dtype=float) for point, values in stored.items()})
 
     @property
-    def stored(self) -> Stored:
+    def stored(self) -> Pressures:
         return _stored(self.cp)
 
     def scored(self, evaluation: Evaluation, folders: Sequence[Path]) -> Evaluation:
-        """With the errors among its values, and its pressures as they are stored. Raises `InputError`."""
+        """Adds the errors to an evaluation's values, and puts its pressures in their stored form.
+
+        Raises `InputError` if they cannot be read or compared.
+        """
         found = _pressures(evaluation.pressure, list(self.cp), folders)
         for point, cp in found.items():
             if np.isfinite(cp + self.cp[point]).sum() < _LEAST_SHARED * np.isfinite(self.cp[point]).sum():
@@ -63,8 +64,8 @@ class Target:
         }
         return replace(evaluation, values={**evaluation.values, **errors}, pressure=stored)
 
-    def residuals(self, pressure: Stored | None) -> Array:
-        """(q,) a run's pressures less the target's, point after point, with NaN where either has none."""
+    def residuals(self, pressure: Pressures | None) -> Array:
+        """Returns a run's (q,) pressures less the target's, point after point, NaN where either has none."""
         given = Target.of(pressure or {}).cp
         return np.concatenate([given.get(point, np.nan) - cp for point, cp in self.cp.items()])
 
@@ -84,7 +85,7 @@ class TargetSource:
     study: "ResolvedSettings"
 
     def checked_digest(self) -> str:
-        """Changes if the target does. It refuses one that cannot be used, before any time is spent."""
+        """Returns a hash of the target. It refuses one that cannot be used, before any time is spent."""
         if not isinstance(self.study.kind, AerofoilKind):
             with self.study.located("target"):
                 raise InputError(
@@ -95,13 +96,13 @@ class TargetSource:
 
     @cached_property
     def listed(self) -> Target | None:
-        """None if the target is a section, whose pressures are not known until the evaluator is run."""
+        """The pressures that the table gives, or None for a section, on which the evaluator must be run."""
         with self.study.located("target", "pressure"):
             found = {point: self._read(point, given) for point, given in self._table.pressures.items()}
         return Target(found) if found else None
 
     def target(self, folder: Path) -> Target:
-        """A section is evaluated in `folder`."""
+        """Returns the target. If the table gives a section, that is evaluated in `folder`."""
         if self.listed:
             return self.listed
         section = self._section
@@ -114,7 +115,7 @@ class TargetSource:
                 raise InputError(f"The evaluator failed on this section: {error}") from None
 
     def with_incidence(self, modes: Array) -> Array:
-        """A study's (k, ...) modes, with one that raises the nose unless the solver finds the angle.
+        """Adds a mode that raises the nose to a study's (k, ...) modes, unless the solver finds the angle.
 
         The design space has every nose on the axis, and a target at a fixed angle may be that of one off it.
         """
@@ -139,14 +140,14 @@ class TargetSource:
 
     @cached_property
     def _section(self) -> Shape:
-        """It keeps its own trailing edge, whatever gap the study gives its designs."""
+        """The target section, which keeps its own trailing edge whatever gap the study gives its designs."""
         with self.study.located("target", "section"):
             if self.study.evaluator is None:
                 raise InputError("With no [evaluator] to run on it, give its pressures instead.")
             return AerofoilKind().read(self._path(str(self._table.section)))
 
     def _read(self, name: str, given: Any) -> Array:
-        """A built-in solver's point must be able to give such pressures."""
+        """Reads one point's pressures, and refuses any that a built-in solver could not give there."""
         given, evaluator = self._path(given) if isinstance(given, str) else given, self.study.evaluator
         if not isinstance(evaluator, SectionSolver):
             return on_stations(given, lifting=True)
@@ -187,7 +188,7 @@ def _pressures(given: Any, points: Sequence[str], folders: Sequence[Path]) -> di
     return found
 
 
-def _stored(cp: Mapping[str, Array]) -> Stored:
+def _stored(cp: Mapping[str, Array]) -> Pressures:
     return {
         point: [None if np.isnan(value) else value for value in values.round(6).tolist()]
         for point, values in cp.items()

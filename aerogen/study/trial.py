@@ -1,4 +1,4 @@
-"""One design of a study: reading its folder, and writing a new one."""
+"""Reads the folder of one of a study's trials, and writes a new one."""
 
 import math
 import shutil
@@ -6,18 +6,16 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, Protocol, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Literal, Self
 
-from aerogen.evaluators.failure_marks import (
-    UnclearMarkError,
-    declared_failure,
-)
+from aerogen.evaluators.failure_marks import UnclearMarkError, declared_failure
 from aerogen.files import draft_of, publishing
 from aerogen.search.goals import Goals, front
 from aerogen.study.gradient_files import GradientFiles, write_gradients
 from aerogen.study.layout import STATE, damaged, read_arrays, read_json, write_arrays, write_json
-from aerogen.study.outcome import OUTCOME, Outcome, nulled, read_outcome
-from aerogen.study.screening import SOLVER_PREFIX, clashes_in
+from aerogen.study.manifest import Pressures
+from aerogen.study.outcome import OUTCOME, Outcome, nulled, outputs_in, read_outcome, without_nulls
+from aerogen.study.screening import SOLVER_PREFIX, AnyRun, clashes_in
 from aerogen.study.stored_shapes import read_shape, write_shape
 
 if TYPE_CHECKING:
@@ -115,8 +113,8 @@ class Trial:
 
     @cached_property
     def measures(self) -> dict[str, float]:
-        """With the expressions that rest on measures alone."""
-        return self.goals.derive(_finite(self.record["measures"]))
+        """The shape's measures, with the expressions that depend on measures alone."""
+        return self.goals.derive(without_nulls(self.record["measures"]))
 
     @property
     def predictions(self) -> dict[str, Prediction]:
@@ -131,7 +129,9 @@ class Trial:
         lacking = [name for name in self.needed if name in told and told[name] is None]
         if not lacking:
             return self.doubt or self.goals.undefined(self._given)
-        return f"no finite value for {', '.join(lacking)} (it gave {', '.join(_finite(told)) or 'none'})"
+        return (
+            f"no finite value for {', '.join(lacking)} (it gave {', '.join(without_nulls(told)) or 'none'})"
+        )
 
     @cached_property
     def status(self) -> Literal["pending", "done", "failed"]:
@@ -140,9 +140,9 @@ class Trial:
     @property
     def outputs(self) -> dict[str, float]:
         """What the solver gave, and the expressions that rest on it. Empty unless the trial is done."""
-        if self.outcome is None or self.reason is not None:
+        if self.status != "done":
             return {}
-        told = _finite(self.outcome["outputs"])
+        told = outputs_in(self.outcome)
         if not (expressions := self.goals.derived):
             return told
         derived = {
@@ -155,13 +155,18 @@ class Trial:
         )
 
     @property
+    def _result(self) -> Outcome:
+        """Its outcome if it is done, and otherwise an empty one."""
+        return self.outcome if self.outcome and self.reason is None else {}
+
+    @property
     def _given(self) -> dict[str, float]:
-        return _finite((self.outcome or {}).get("outputs", {})) | self.measures
+        return outputs_in(self.outcome) | self.measures
 
     @property
     def errors(self) -> dict[str, float]:
-        """The standard errors that came with its outputs, and what they make of each expression's."""
-        given = dict(self.outcome.get("errors", {})) if self.outcome and self.reason is None else {}
+        """The standard errors that came with its outputs, propagated to each expression too."""
+        given = dict(self._result.get("errors", {}))
         for name, inputs in self.goals.derived.items():
             if given.keys() & inputs and name in self.values:
                 slopes = self.goals.slopes(name, self.values)
@@ -172,8 +177,7 @@ class Trial:
     @property
     def gradient_files(self) -> dict[str, Path]:
         """The file of each output's gradient. Empty unless the trial is done."""
-        names = self.outcome.get("gradients", {}) if self.outcome and self.reason is None else {}
-        return {output: self.folder / name for output, name in names.items()}
+        return {output: self.folder / name for output, name in self._result.get("gradients", {}).items()}
 
     @property
     def gradients(self) -> dict[str, "Array"]:
@@ -181,16 +185,17 @@ class Trial:
         return {output: read_arrays(path)[""] for output, path in self.gradient_files.items()}
 
     @property
-    def pressure(self) -> dict[str, list[float | None]]:
+    def pressure(self) -> Pressures:
         """Its Cp by operating point, at the stations where a study with a target compares it."""
-        return self.outcome.get("pressure", {}) if self.outcome and self.reason is None else {}
+        return self._result.get("pressure", {})
 
     @property
     def unused(self) -> list[str]:
         """Why any error or gradient that its solver gave could not be read."""
-        outcome = self.outcome if self.outcome and self.reason is None else {}
-        is_spoilt = outcome.get("adjoint_failed") and "gradients" not in outcome
-        return outcome.get("unused", []) + ["Its adjoint failed, so it has no gradient."] * bool(is_spoilt)
+        reasons = self._result.get("unused", [])
+        if self._result.get("adjoint_failed") and "gradients" not in self._result:
+            return [*reasons, "Its adjoint failed, so it has no gradient."]
+        return reasons
 
     @cached_property
     def values(self) -> dict[str, float]:
@@ -227,13 +232,13 @@ class Trial:
     def stored_mark(self) -> str | None:
         """The failure that its outputs declare. Older studies stored `converged: false` as the output 0."""
         try:
-            return declared_failure(_finite((self.outcome or {}).get("outputs", {})), self.goals.inputs)
+            return declared_failure(outputs_in(self.outcome), self.goals.inputs)
         except UnclearMarkError:
             return None
 
     @property
     def may_clash(self) -> bool:
-        """Whether it was stored when a measure always took the place of an output with its name."""
+        """Whether it is an old record, in which a measure silently replaced an output of the same name."""
         return "version" not in self.record
 
     @cached_property
@@ -259,13 +264,13 @@ class NewTrial:
     state: Mapping[str, "Array"] = field(default_factory=dict)
     mark: str | None = None  # the file that marks it as asked for or queued: see `trial_state`
     outcome: Outcome | None = None  # of one that was evaluated elsewhere
-    source: str | None = None  # the digest by which such a one is known again
-    file: Path | None = None  # and the user's own file, which is then its design
+    source: str | None = None  # the digest by which an imported design is recognised again
+    file: Path | None = None  # an imported design's own file, which is copied as its design
     gradients: GradientFiles = field(default_factory=dict)  # those that `outcome` names
     copies: Sequence[Path] = ()  # files of this design, which are copied in place of writing their formats
 
     def publish(self, target: Path, formats: Sequence[str]) -> bool:
-        """Make its folder appear whole, by one rename. False if another process took its number first."""
+        """Writes its folder atomically, by one rename. Returns False if another process took its number."""
         draft = draft_of(target)
         try:
             self._write(draft, formats)
@@ -310,33 +315,21 @@ class NewTrial:
         write_json(folder / RECORD, record | ({"source": self.source} if self.source else {}))
 
 
-class _Ranked(Protocol):
-    @property
-    def feasible(self) -> bool: ...
-    @property
-    def denoised(self) -> dict[str, float]: ...
-    @property
-    def original(self) -> int: ...
-
-
-Ranked = TypeVar("Ranked", bound=_Ranked)
-
-
-def best_of(trials: Iterable[Ranked], goals: Goals) -> list[Ranked]:
-    """The Pareto set of those that are feasible."""
-    feasible = one_to_a_design(trial for trial in trials if trial.feasible)
+def best_of(trials: Iterable[AnyRun], goals: Goals) -> list[AnyRun]:
+    """Returns the Pareto set of the feasible trials, with one trial for each design."""
+    feasible = one_per_design(trial for trial in trials if trial.feasible)
     return [feasible[row] for row in front([goals.cost(trial.denoised) for trial in feasible])]
 
 
-def one_to_a_design(trials: Iterable[Ranked]) -> list[Ranked]:
-    first: dict[int, Ranked] = {}
+def one_per_design(trials: Iterable[AnyRun]) -> list[AnyRun]:
+    first: dict[int, AnyRun] = {}
     for trial in trials:
         first.setdefault(trial.original, trial)
     return list(first.values())
 
 
 def vouched_for(trial: Trial) -> Trial:
-    """The trial as it would stand if the user accepted its numbers."""
+    """Returns the trial as it would stand if the user accepted its numbers."""
     if (outcome := trial.outcome) is None:
         return trial
     outcome = {"outputs": outcome["numbers"]} if "numbers" in outcome else outcome
@@ -348,7 +341,3 @@ def read_record(folder: Path) -> dict[str, Any]:
     if not isinstance(record, dict) or not record.keys() >= {"origin", "measures", "designs"}:
         raise damaged(folder / RECORD, "it is missing, or is not a trial's record")
     return record
-
-
-def _finite(numbers: Mapping[str, float | None]) -> dict[str, float]:
-    return {name: value for name, value in numbers.items() if value is not None}

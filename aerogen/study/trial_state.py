@@ -17,13 +17,13 @@ from aerogen.study.outcome import OUTCOME, Outcome, settle
 from aerogen.study.trial import RECORD
 
 ASKED, QUEUED = ".asked", ".queued"  # handed out by `ask`; waiting for the next `ask` or run
-WANTED = ".wanted"  # while this is there, solvers go on. A kill leaves it, and Ctrl-C removes it.
-STOPPING = 10.0  # seconds
+WANTED = ".wanted"  # solvers run only while this file exists. A kill leaves it, and Ctrl-C removes it.
+STOPPING = 10.0  # seconds to wait for solvers to end
 State = Literal["running", "queued", "asked", "interrupted"]
 
 
 def lease_on(trial: Path) -> Lease:
-    """Held while aerogen evaluates the trial."""
+    """Returns the lease that is held while aerogen evaluates the trial."""
     return Lease(trial / ".lease")
 
 
@@ -32,7 +32,7 @@ def run_lease(study: Path) -> Lease:
 
 
 def stop(wanted: Path, trials: Iterable[Path]) -> None:
-    """Tell the solvers that watch `wanted` to end, and wait a while for them."""
+    """Tells the solvers that watch `wanted` to end, and waits a while for them."""
     wanted.unlink(missing_ok=True)
     deadline = time.monotonic() + STOPPING
     for trial in trials:
@@ -47,7 +47,7 @@ def state_of(trial: Path) -> State:
 
 
 def hours_pending(trial: Path) -> float:
-    """Since it was made, or last changed hands."""
+    """Returns the hours since the trial was made, or was last queued or handed out."""
     times = []
     for name in (RECORD, ASKED, QUEUED):
         with suppress(FileNotFoundError):
@@ -61,7 +61,7 @@ def is_stale(trial: Path, hours: float) -> bool:
 
 
 def claim(trial: Path, *, by_hand: bool) -> bool:
-    """Take a queued trial. Of several processes, one succeeds."""
+    """Takes a queued trial, and returns whether it did. Of several processes, only one succeeds."""
     try:
         if by_hand:
             (trial / QUEUED).replace(trial / ASKED)
@@ -74,7 +74,7 @@ def claim(trial: Path, *, by_hand: bool) -> bool:
 
 
 def requeue(trial: Path) -> None:
-    """The mark comes first, so that a kill leaves the trial as it was or queued."""
+    """Queues a trial again. The marker is written first, so that a kill leaves it unchanged or queued."""
     (trial / QUEUED).touch()
     (trial / ASKED).unlink(missing_ok=True)
     set_outcome_aside(trial)
@@ -92,7 +92,7 @@ def outcomes_set_aside(trial: Path) -> list[Outcome]:
 
 
 def conclude(trial: Path, outcome: Outcome) -> Outcome:
-    """Publish an outcome, and return the one that stands: the first, unless that only gave the trial up."""
+    """Publishes an outcome, and returns the one that stands: the first, unless that was an abandonment."""
     standing = settle(trial, outcome)
     if not standing.get("abandoned") or outcome.get("abandoned"):
         return standing

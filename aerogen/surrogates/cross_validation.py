@@ -16,13 +16,13 @@ from aerogen.shapes.kind import Array
 from aerogen.surrogates.gaussian_process import GaussianProcess, Standardiser
 from aerogen.surrogates.warping import Warp
 
-_WIDTH = 512  # numbers kept of an array
+_WIDTH = 512  # the length to which a shape's array is reduced
 _COMPONENTS = 20
-_SLIGHT = 0.01  # of a measure: one that varies by less is not scaled up, as it may be rounding
+_SLIGHT = 0.01  # a measure that varies by a smaller share is not scaled up, as that may be rounding
 _MOST_FOR_COMPONENTS = 600  # shapes
 LEVEL = 0.95  # of an interval
 NORMAL_WIDTH = float(ndtri((1 + LEVEL) / 2))  # deviations to each side
-_MOST_FITTED, _MOST_TUNED = 1500, 500  # shapes: time grows as their cube
+_MOST_FITTED, _MOST_TUNED = 1500, 500  # shapes, since time grows as their cube
 _ENOUGH_HELD_OUT = 400  # shapes, after which no more folds are fitted
 
 
@@ -34,7 +34,7 @@ class ShapeSummaries:
     @classmethod
     def of(cls, shapes: Iterable[tuple[Array, Mapping[str, float]]], names: Sequence[str]) -> Self:
         """Summarises each shape's array and measures, one at a time, since the arrays may be large."""
-        rows = [(sketch(array), [measures[name] for name in names]) for array, measures in shapes]
+        rows = [(_count_sketch(array), [measures[name] for name in names]) for array, measures in shapes]
         return cls(*(np.array(part, dtype=float) for part in zip(*rows, strict=True)))
 
     def __len__(self) -> int:
@@ -66,20 +66,20 @@ class Features:
         return cls(centre, axes, warp, Standardiser.of(_columns(designs, centre, axes, warp), least))
 
     def __call__(self, designs: ShapeSummaries) -> Array:
-        """(n, f) with deviations of at most 1 over the evaluated shapes."""
+        """Returns (n, f) features, whose deviations over the evaluated shapes are at most 1."""
         return self.standard(_columns(designs, self.centre, self.axes, self.warp))
 
 
-def sketch(array: Array) -> Array:
-    """A large array's entries summed into bins with random signs, which keeps distances (a count sketch)."""
+def _count_sketch(array: Array) -> Array:
+    """Shortens an array by summing its entries into bins with random signs, which preserves distances."""
     if array.size <= _WIDTH:
         return array.ravel()
     bins, signs = _hashing(array.size)
     return np.bincount(bins, array.ravel() * signs)
 
 
-def spread_out(points: Array, count: int) -> Array:
-    """The rows of up to `count` points, each as far as can be from those chosen before it."""
+def _farthest_points(points: Array, count: int) -> Array:
+    """Returns the rows of up to `count` points, each as far as can be from those chosen before it."""
     if len(points) <= count:
         return np.arange(len(points))
     rows, gaps = [0], np.full(len(points), np.inf)
@@ -130,7 +130,7 @@ class Regression:
     def __init__(self, designs: ShapeSummaries, outputs: Mapping[str, Array]) -> None:
         self._features = Features.of(designs)
         self._points = self._features(designs)
-        rows = spread_out(self._points, _MOST_FITTED)
+        rows = _farthest_points(self._points, _MOST_FITTED)
         self._points = self._points[rows]
         self._fitted = {name: _fit(self._points, values[rows]) for name, values in outputs.items()}
 

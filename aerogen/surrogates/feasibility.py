@@ -1,8 +1,8 @@
 """Where a solver works, learned from its failures. n is designs, and d their features.
 
 A Gaussian process on success finds regions of any shape, but blurs a sharp threshold, such as a thickness
-under which the mesher breaks, and the best design often lies against one. So every threshold on every feature
-is also weighed, by its exact Bayesian evidence.
+under which the mesher breaks, and the best design often lies against one. So thresholds on single features
+are sought too, by their exact Bayesian evidence, and the search stays on the safe side of any that it finds.
 """
 
 import numpy as np
@@ -19,7 +19,7 @@ _EXPLAINED = 0.2  # of the variance of success, below which failures are taken t
 
 
 class FeasibilityModel:
-    """`theta`, `steps` and `least` are as for `GaussianProcess`."""
+    """Predicts whether the solver will work. `theta`, `steps` and `least` are as for `GaussianProcess`."""
 
     def __init__(self, x: Array, failed: Array, *, theta: Array | None, steps: int, least: Array) -> None:
         self._scale = np.maximum(x.std(axis=0) if len(x) else 0, least)
@@ -33,20 +33,23 @@ class FeasibilityModel:
                 self._process, self._level = process, 0.8 * min(np.median(expected[~failed]), 1)
 
     def log_chance(self, x: Array) -> Array:
-        """(n,) the log of the chance that success is nearly as likely as it was for those that succeeded."""
+        """Returns the (n,) log probability that success is nearly as likely as for those that succeeded."""
         if self._process is None:
             return np.zeros(len(x))
         mean, sd = self._process.predict(x)
         return log_ndtr((mean - self._level) / sd)
 
     def margins(self, x: Array) -> Array:
-        """(n, thresholds) the room before each threshold, in clearances."""
+        """Returns the (n, thresholds) distance before each threshold, in units of `_CLEARANCE`, less one."""
         columns = [(level - sign * x[:, at]) / self._scale[at] for at, sign, level in self._thresholds]
         return np.reshape(columns, (len(columns), len(x))).T / _CLEARANCE - 1
 
 
 def _thresholds(x: Array, failed: Array) -> list[tuple[int, int, float]]:
-    """Each feature, sign and level past which the solver fails, sought among designs within those before."""
+    """Returns the feature, sign and level of each threshold past which the solver fails.
+
+    Each is sought among the designs on the safe side of those found before it.
+    """
     found: list[tuple[int, int, float]] = []
     while len(found) < _MOST_THRESHOLDS and failed.any() and not failed.all():
         levels, chances = _threshold_posterior(x, failed)
@@ -62,7 +65,7 @@ def _thresholds(x: Array, failed: Array) -> list[tuple[int, int, float]]:
 
 
 def _threshold_posterior(x: Array, failed: Array) -> tuple[Array, Array]:
-    """(2 d, n) each feature sorted, once with each sign, and the chance of a threshold below each level."""
+    """Returns each feature sorted with each sign (2 d, n), and the chance of a threshold below each level."""
     signed = np.hstack([x, -x]).T
     order = np.argsort(signed, axis=1, kind="stable")
     levels, total = np.take_along_axis(signed, order, axis=1), int(failed.sum())

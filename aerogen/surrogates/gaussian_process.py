@@ -99,7 +99,7 @@ class GaussianProcess:
         self._factorise()
 
     def negative_log_posterior(self, theta: Array) -> tuple[float, Array]:
-        """With its gradient, which is summed without an (n, n, d) array."""
+        """Returns the value and its gradient, which is summed without an (n, n, d) array."""
         scaled, (signal, noise) = self._x / np.exp(theta[:-2]), np.exp(theta[-2:])
         squares = np.vecdot(scaled, scaled)
         r = np.sqrt(5 * np.maximum(squares[:, None] + squares - 2 * scaled @ scaled.T, 0))

@@ -25,50 +25,49 @@ _NOISES = np.array([0, 0.01, 0.03, 0.1, 0.3, 1])  # that the values may have, as
 _NOISE_PRIOR = np.array([0.5, 0.15, 0.15, 0.1, 0.07, 0.03])
 # The share of pairs with ripples between them, so that the value changes by far less than either slope says.
 _RIPPLED = 0.3
-_ODDS, _ODDS_ALONE = 20.0, 200.0  # that condemn all of an output's gradients, or one among many
+_ODDS, _ODDS_ALONE = 20.0, 200.0  # at which all of an output's gradients are dropped, or a single one
 _NEIGHBOURS = 4  # on which one gradient is judged
 
 
 @dataclass(frozen=True)
 class GradientCheck:
     fault: str | None  # why none of the gradients can be used
-    wild: list[int]  # otherwise, the rows of those that disagree with their neighbours
+    wild: list[int]  # otherwise, the rows of outliers, which disagree with their neighbours
 
 
 def check_gradients(x: Array, y: Array, gradients: Array, errors: Array) -> GradientCheck:
-    """The rows are in the order of the runs. `gradients` (n, d) are by x, and NaN where there are none."""
+    """Finds wrong gradients. Rows are in run order, and `gradients` (n, d) are NaN where there are none."""
     distances = cdist(x, x)
     distances[(distances == 0) | ~np.isfinite(y + y[:, None])] = np.inf
-    sloped = np.asarray(np.isfinite(gradients).all(axis=1))
-    if not sloped.any():
+    has_gradient = np.asarray(np.isfinite(gradients).all(axis=1))
+    if not has_gradient.any():
         return GradientCheck(None, [])
     # An adjoint that has diverged is likelier to be wrong, and says nothing of the others.
     sizes = np.linalg.norm(gradients, axis=1)
-    huge = sizes > 10 * np.median(sizes[sloped])
+    huge = sizes > 10 * np.median(sizes[has_gradient])
 
     def pairs_of(rows: list[tuple[int, int]]) -> _Pairs:
         return _Pairs.of(np.reshape(rows, (-1, 2)).astype(int), x, y, gradients, errors)
 
     def odds_against(row: int) -> float:
-        others = _nearest(distances[row], sloped, _NEIGHBOURS)
+        others = _nearest(distances[row], has_gradient, _NEIGHBOURS)
         if len(others) < 2:
             return 0.0
-        return pairs_of([(row, other) for other in others]).suspect(first_only=True)[0] * (
-            100 if huge[row] else 1
-        )
+        odds, _ = pairs_of([(row, other) for other in others]).odds_of_fault(first_only=True)
+        return odds * (100 if huge[row] else 1)
 
     def fault_of_all() -> str | None:
-        pairs = pairs_of(_chain(distances, sloped & ~huge, ~sloped))
-        odds, factor = pairs.suspect(first_only=False) if len(pairs.changes) > 1 else (0.0, 1.0)
+        pairs = pairs_of(_chain(distances, has_gradient & ~huge, ~has_gradient))
+        odds, factor = pairs.odds_of_fault(first_only=False) if len(pairs.changes) > 1 else (0.0, 1.0)
         return _reason(factor) if odds > _ODDS else None
 
     if fault := fault_of_all():
         return GradientCheck(fault, [])
     # A wild gradient makes its neighbours look wrong too, so the worst goes first and they are judged again.
-    suspects, wild = np.flatnonzero(sloped).tolist(), []
+    suspects, wild = np.flatnonzero(has_gradient).tolist(), []
     while odds := {row: found for row in suspects if (found := odds_against(row)) > _ODDS_ALONE}:
         wild.append(worst := max(odds, key=odds.__getitem__))
-        sloped[worst], suspects = False, [row for row in odds if row != worst]
+        has_gradient[worst], suspects = False, [row for row in odds if row != worst]
     return GradientCheck(None, sorted(wild))
 
 
@@ -84,8 +83,11 @@ class _Pairs:
         predicted = np.vecdot(gradients[rows], (x[second] - x[first])[:, None])
         return cls(y[second] - y[first], predicted, np.hypot(errors[first], errors[second]))
 
-    def suspect(self, *, first_only: bool) -> tuple[float, float]:
-        """The odds that the gradients, or the first of each pair, need a factor, and the likeliest factor."""
+    def odds_of_fault(self, *, first_only: bool) -> tuple[float, float]:
+        """Returns the odds that the gradients are out by a factor, and the likeliest factor.
+
+        With `first_only`, only the first gradient of each pair is in question.
+        """
         first = _FACTORS[:, None] * self.predicted[:, 0]
         second = self.predicted[:, 1] * (1 if first_only else _FACTORS[:, None])
         both = np.isfinite(second)
@@ -108,13 +110,15 @@ def _log_cauchy(misses: Array, spreads: Array) -> Array:
     return np.log(spreads) - 2 * np.log(np.hypot(spreads, misses))
 
 
-def _chain(distances: Array, sloped: Array, plain: Array) -> list[tuple[int, int]]:
-    """Pairs that are nearly independent: each gradient's design with the nearest earlier one that has one.
+def _chain(distances: Array, has_gradient: Array, plain: Array) -> list[tuple[int, int]]:
+    """Returns nearly independent pairs: each design with a gradient, and the nearest earlier one.
 
     If there are few, the designs nearest to them that are `plain`, with only values, are added.
     """
-    rows, order = np.flatnonzero(sloped).tolist(), np.arange(len(sloped))
-    pairs = [(row, other) for row in rows for other in _nearest(distances[row], sloped & (order < row), 1)]
+    rows, order = np.flatnonzero(has_gradient).tolist(), np.arange(len(has_gradient))
+    pairs = [
+        (row, other) for row in rows for other in _nearest(distances[row], has_gradient & (order < row), 1)
+    ]
     if len(pairs) < _NEIGHBOURS:
         pairs += [(row, other) for row in rows for other in _nearest(distances[row], plain, _NEIGHBOURS)]
     return pairs

@@ -22,9 +22,11 @@ class GradientEnhancedProcess:
     most, which are those of greatest curvature.
     """
 
+    noise = 0.0  # none is fitted, beyond the stated errors
+
     def __init__(self, x: Array, y: Array, gradients: Array, errors: Array) -> None:
-        self._sloped = np.isfinite(gradients).all(axis=1)
-        slopes, self._mean, self._errors = gradients[self._sloped], y[0], errors
+        self._has_gradient = np.isfinite(gradients).all(axis=1)
+        slopes, self._mean, self._errors = gradients[self._has_gradient], y[0], errors
         metric = _curvature_metric(slopes)
         slopes = np.linalg.solve(metric, slopes.T).T
         fits = []
@@ -39,20 +41,18 @@ class GradientEnhancedProcess:
         self._x = x @ self._metric
         self._solve(factor)
 
-    noise = 0.0
-
     def predict(self, x: Array, trend: Array | None = None) -> tuple[Array, Array]:
-        """The mean and the deviation at each row of x. It has no trend."""
+        """Returns the mean and deviation at each row of x. `trend` only matches `GaussianProcess`."""
         covariance = self._with_values(x @ self._metric, self._x)
         explained = covariance @ self._whitening.T
         variance = np.maximum(1 - np.vecdot(explained, explained), 1e-12)
         return covariance @ self._weights + self._mean, np.sqrt(self._signal * variance)
 
     def condition_on_pending(self, x: Array, trend: Array | None = None) -> None:
-        """As for `GaussianProcess`."""
+        """Takes the mean at x as observed, as `GaussianProcess` does."""
         self._targets = np.r_[self.predict(x)[0] - self._mean, self._targets]
         self._x = np.vstack([x @ self._metric, self._x])
-        self._sloped = np.r_[np.zeros(len(x), dtype=bool), self._sloped]
+        self._has_gradient = np.r_[np.zeros(len(x), dtype=bool), self._has_gradient]
         self._errors = np.r_[np.zeros(len(x)), self._errors]
         self._solve(self._cholesky(self._x, self._signal))
 
@@ -63,26 +63,26 @@ class GradientEnhancedProcess:
     def _with_values(self, points: Array, x: Array) -> Array:
         """The correlation of the values at `points` with the values at x, and then with its gradients."""
         distances = cdist(points, x)
-        r = np.sqrt(5) * distances[:, self._sloped, None]
-        by_slope = 5 / 3 * (1 + r) * np.exp(-r) * (points[:, None] - x[self._sloped])
+        r = np.sqrt(5) * distances[:, self._has_gradient, None]
+        by_slope = 5 / 3 * (1 + r) * np.exp(-r) * (points[:, None] - x[self._has_gradient])
         return np.c_[matern(distances), by_slope.reshape(len(points), -1)]
 
     def _cholesky(self, x: Array, signal: float) -> Array:
-        sloped, (count, size) = x[self._sloped], x.shape
-        offsets = sloped[:, None] - sloped
+        with_gradient, (count, size) = x[self._has_gradient], x.shape
+        offsets = with_gradient[:, None] - with_gradient
         r = np.sqrt(5) * np.linalg.norm(offsets, axis=2)
         between = (-25 / 3 * np.exp(-r)[..., None] * offsets).transpose(0, 2, 1)[..., None] * offsets[:, None]
         between[:, np.arange(size), :, np.arange(size)] += 5 / 3 * (1 + r) * np.exp(-r)
         values = self._with_values(x, x)
-        covariance = np.vstack([values, np.c_[values[:, count:].T, between.reshape(sloped.size, -1)]])
+        covariance = np.vstack([values, np.c_[values[:, count:].T, between.reshape(with_gradient.size, -1)]])
         # An adjoint is seldom exact: one that ignores the mesh's movement, say, is out by a few per cent.
-        noise = np.r_[_JITTER + self._errors**2 / (signal + 1e-300), np.full(sloped.size, 1e-4)]
+        noise = np.r_[_JITTER + self._errors**2 / (signal + 1e-300), np.full(with_gradient.size, 1e-4)]
         covariance[np.diag_indices_from(covariance)] += noise
         return cholesky(covariance, lower=True, check_finite=False, overwrite_a=True)
 
 
 def _curvature_metric(gradients: Array) -> Array:
-    """(d, d) a map of the inputs that evens out the curvature.
+    """Returns a (d, d) map of the inputs that evens out the curvature.
 
     For a quadratic, the covariance of the gradients goes as the Hessian squared, and the metric should go as
     the Hessian's root. Steps are shortest where the curvature is greatest, which hides some of it, so the

@@ -42,9 +42,10 @@ class Posterior:
 
 
 def posterior(features: Array, design: Array, y: Array, errors: Array, *, most_noise: float = 1) -> Posterior:
-    """`features` are (m, f), and `design` (n,) gives the row of each run, with every row among them.
+    """Samples the true values of designs with `features` (m, f), from noisy runs y (n,).
 
-    `errors` (n,) are standard errors, or zero. With none, the noise is at most the share `most_noise`.
+    `design` (n,) gives each run's row of `features`, and every row has a run. `errors` (n,) are standard
+    errors, or zero. If there are none, the noise is at most the share `most_noise`.
     """
     size = np.abs(y)
     warp = Warp(np.array(np.median(size) / 2 or size.max() or 1.0))
@@ -73,10 +74,8 @@ def posterior(features: Array, design: Array, y: Array, errors: Array, *, most_n
     kernels, signal, noise = np.unravel_index(cells, chances.shape)
     first, draws = np.unique(design, return_index=True)[1], []
     for index, (values, vectors, parts) in enumerate(bases):
-        variance, sd = (
-            _SIGNALS[signal[kernels == index], None] ** 2 * values,
-            noises[noise[kernels == index], None],
-        )
+        variance = _SIGNALS[signal[kernels == index], None] ** 2 * values
+        sd = noises[noise[kernels == index], None]
         kept = variance / (variance + sd**2)
         scatter = sd * np.sqrt(kept) * rng.standard_normal(kept.shape)
         draws += [(kept * parts + side * scatter) @ vectors[first].T for side in (1, -1)]

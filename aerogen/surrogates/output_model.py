@@ -9,10 +9,10 @@ from aerogen.surrogates.gaussian_process import GaussianProcess
 from aerogen.surrogates.gradient_enhanced import GradientEnhancedProcess
 from aerogen.surrogates.warping import Warp
 
-_GUIDE_FACTOR_SD = 0.4  # of the prior, about 1, on how much of a change in the fast guide is real
+_GUIDE_FACTOR_SD = 0.4  # of the prior on the factor that multiplies the fast guide, whose mean is 1
 _LEAST_SPREAD = 0.04  # of warped values, so 4 %: assumed of a guide's error, and of an output with few values
 _BREADTH = 1.0  # a search's few, clustered results are fitted better with this narrower prior
-_FEW = 6  # values, whose own spread says too little
+_FEW = 6  # with fewer values than this, their own spread is a poor estimate
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class Inputs:
 
     @property
     def complete(self) -> Array:
-        """(n,) false where there is a fast guide and it has no answer."""
+        """An (n,) mask that is false where there is a fast guide and it has no answer."""
         return np.full(len(self.features), True) if self.guide is None else np.isfinite(self.guide)
 
 

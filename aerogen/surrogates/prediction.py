@@ -40,7 +40,7 @@ class Estimate:
 
 
 class Predictor:
-    """Learns each of `outputs`, or by default each that at least `FEWEST` of the shapes have.
+    """A surrogate of each of `outputs`, or by default of each that at least `FEWEST` of the shapes have.
 
     `completed` infers what a shape lacks and the evaluated ones had, such as a picture's heights.
     """
@@ -69,8 +69,8 @@ class Predictor:
         columns = _columns(designs, results, outputs)
         # Beside a running solver, threads that wait for each other make these small matrices far slower.
         with threadpool_limits(1, "blas"):
-            self._parts = [_Part(designs[known], values) for known, values in _grouped(columns)]
-        errors = {name: error for part in self._parts for name, error in part.calibration.errors.items()}
+            self._groups = [_OutputGroup(designs[known], values) for known, values in _grouped(columns)]
+        errors = {name: error for group in self._groups for name, error in group.calibration.errors.items()}
         self.errors: dict[str, CrossValidation] = {name: errors[name] for name in columns}
         self.count = len(designs)
 
@@ -86,7 +86,7 @@ class Predictor:
     ) -> list[dict[str, Estimate]]:
         """Predicts from each shape's array and measures, for a caller that has measured it already."""
         designs = ShapeSummaries.of(shapes, self._measures)
-        columns = {name: column for part in self._parts for name, column in part(designs).items()}
+        columns = {name: column for group in self._groups for name, column in group(designs).items()}
         return [{name: columns[name][row] for name in self.errors} for row in range(len(designs))]
 
     def _measured(self, sources: list[Source]) -> Iterable[tuple[Array, Mapping[str, float]]]:
@@ -102,7 +102,7 @@ class Predictor:
                 raise ShapeError(f"Nothing can be predicted for {name}: {error}") from None
 
 
-class _Part:
+class _OutputGroup:
     """The regression and calibration of a group of outputs that are known for the same shapes."""
 
     def __init__(self, designs: ShapeSummaries, outputs: Mapping[str, Array]) -> None:

@@ -24,19 +24,14 @@ class KrigedDiscrepancy:
     for the last, tiny steps of a search as for the first.
     """
 
-    noise = 0.0
-
     def __init__(self, approximate: Array, discrepancies: Array) -> None:
         self._fit(approximate, discrepancies)
         count = len(approximate)
         if count > 2:
             self._variance = float(np.vdot(discrepancies, self._weights[:count])) / (count - 1)
         else:
-            self._variance = (
-                _UNEXPLAINED**2
-                * float(np.linalg.norm(approximate + discrepancies, axis=1).max()) ** (2 - _POWER)
-                / 2
-            )
+            longest = float(np.linalg.norm(approximate + discrepancies, axis=1).max())
+            self._variance = _UNEXPLAINED**2 * longest ** (2 - _POWER) / 2
 
     def predict(self, approximate: Array) -> tuple[Array, Array]:
         """The (n, q) discrepancies, and the (n,) expected length of their errors."""
@@ -59,9 +54,9 @@ class KrigedDiscrepancy:
 
 
 class ResidualModel(OutputModel):
-    """An input's features are the approximate residuals, followed by a damping term that adds to the length.
+    """Models the length of the solver's (n, q) `residuals`.
 
-    `residuals` (n, q) are the solver's own.
+    An input's features are the approximate residuals, followed by a damping term that adds to the length.
     """
 
     def __init__(self, inputs: Inputs, residuals: Array) -> None:

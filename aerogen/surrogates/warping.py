@@ -7,7 +7,7 @@ import numpy as np
 
 from aerogen.shapes.kind import Array
 
-_FOCUS = 0.7  # of the gap between the best and the median value: the width within which steps are kept whole
+_FOCUS = 0.7  # the width of a second asinh, as a share of the gap between the best and the median value
 _NODES, _WEIGHTS = np.polynomial.hermite_e.hermegauss(15)
 
 
@@ -26,7 +26,7 @@ class Warp:
         return cls(np.where(scale > 0, scale, 1.0))
 
     def focused(self, values: Array, sign: int) -> "Warp":
-        """With a second asinh about the best of `values`, for which `sign` times a value is least.
+        """Adds a second asinh about the best of `values`, for which `sign` times a value is least.
 
         Poor results, such as a stalled section's, then cannot swamp the small differences between good ones.
         """

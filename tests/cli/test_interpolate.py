@@ -105,6 +105,20 @@ def test_an_output_never_takes_the_place_of_a_measure(small_aerofoil_space, fold
         assert frame["thickness"] == pytest.approx(0.12, abs=0.002)
 
 
+def test_with_no_baseline_real_sections_are_feasible_unless_they_break_a_stated_limit(
+    small_aerofoil_space, folder, tmp_path
+):
+    study = tmp_path / "cruise.toml"
+    study.write_text(
+        '[space]\nmodel = "model.h5"\n[evaluator]\nsolver = "neuralfoil"\ncl = 0.6\nreynolds = 1e6\n'
+        '[objectives]\ncd = "minimise"\n[constraints]\nthickness = { max = 0.14 }\n'
+    )
+    ends = tuple(str(ROOT / "data" / "aerofoils" / name) for name in ("naca2412.dat", "naca4415.dat"))
+    result = designs.interpolate(small_aerofoil_space, ends, folder, steps=2, path="linear", study=study)
+    assert [frame["feasible"] for frame in result["frames"]] == [True, False]
+    assert result["frames"][0]["te_curvature"] > 0.4  # which is above the data's median
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [

@@ -26,7 +26,7 @@ class Changes:
 def test_a_descent_reaches_the_corner_of_limits_that_are_not_smooth():
     limits = (Constraint("greatest", 0.3, upper=True), Constraint("sum", 2.0, upper=True))
     problem = Problem(Changes(), Goals((Objective("cd"),), limits))
-    region = TrustRegion(problem, np.zeros(6), radius=1.0, ceiling=0.0, modes=False)
+    region = TrustRegion(problem, np.zeros(6), radius=1.0, most_rarity=0.0, modes=False)
     *_, last = region.solve(lambda x, _: (-x.sum(axis=1), x[:, :0]), np.zeros(6), iterations=15)
     assert last.violation == 0
     assert last.point.sum() == pytest.approx(6 * 0.3 - 0.15, rel=0.05)

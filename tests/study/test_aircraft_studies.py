@@ -54,6 +54,13 @@ def wing_study(half_wing, sections, tmp_path):
     return lambda **more: Study.create(tmp_path / "study", None, **{"objectives": CD} | settings | more)
 
 
+def test_a_new_study_reads_its_baseline_once(wing_study, monkeypatch):
+    files, read = [], AircraftKind.read
+    monkeypatch.setattr(AircraftKind, "read", lambda kind, file: files.append(file) or read(kind, file))
+    wing_study()
+    assert [file.name for file in files] == ["wing.obj"]
+
+
 def run(study, count):
     return [study.tell(study.ask(), {"cd": 1 + 0.01 * np.sin(number)}) for number in range(count)]
 

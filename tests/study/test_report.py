@@ -254,6 +254,15 @@ def test_margins_are_active_clear_or_broken(report):
     assert "next to no margin on width and room" in page["header"]
 
 
+def test_a_margin_through_zero_or_of_over_tenfold_is_a_difference(report):
+    trials = [{"cost": 2, "width": 2.5, "room": 25}, {"cost": 1, "width": 2, "room": -2}]
+    page = report(trials, constraints={"width": {"min": 0.1}, "room": {"min": -3}})
+    assert page.rows("margins")[1:] == [
+        "width ≥ 0.1 m 2.500 +2.4 m 2.000 +1.9 m 0",
+        "room ≥ -3 25.00 +28 -2.000 +33.3 % 0",
+    ]
+
+
 def test_a_measure_that_repeats_another_is_not_named_twice(report):
     page = report([{"cost": 20 - width, "width": width} for width in range(1, 11)])
     assert "width 1.00 → 10.0 m" in page["designs"]

@@ -1,6 +1,6 @@
 """Drawings of the featured designs beside the baseline, with the curves that the solver gives."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol, Self, runtime_checkable
 
@@ -15,7 +15,7 @@ from matplotlib.patheffects import withStroke
 from aerogen.errors import InputError
 from aerogen.evaluators.evaluator import Curve, Plot
 from aerogen.plotting import charts
-from aerogen.plotting.charts import INK, Chart, Range, image
+from aerogen.plotting.charts import INK, Chart, Range
 from aerogen.plotting.formatting import number
 from aerogen.shapes.aerofoil.potential_flow import ROOTS
 from aerogen.shapes.aerofoil.section import Section
@@ -24,23 +24,20 @@ from aerogen.shapes.kind import Array, Shape
 from aerogen.shapes.rasteriser import camera
 from aerogen.shapes.surface.drawing import MeshView
 from aerogen.shapes.surface.mesh import directions, dots, vector_areas
-from aerogen.study.baseline_faults import current_evaluator
 from aerogen.study.manifest import Manifest
 from aerogen.study.report.findings import FeaturedDesign, Findings
 from aerogen.study.report.redaction import Redactor
 
-_INCHES = 3.0
-_OVERLAY_INCHES = 11.0
+_INCHES, _PAGE_INCHES = 3.0, 11.0  # the widths of a portrait, and of a picture across the page
 _STATIONS = (0.1, 0.5, 0.9)  # shares of the width
 _BEHIND_NOSE = 0.1  # chords
 _PIXELS = 500
 _COLOURED = 0.98  # the share of the area that the colours' range covers
-_MORPH_INCHES = 11.0
 
 
 @dataclass(frozen=True)
 class DesignDrawer:
-    """Limits that hold every shape to be drawn."""
+    """Draws designs at one scale, under the baseline's outline. `x` and `y` hold every one of them."""
 
     x: Range
     y: Range
@@ -61,7 +58,7 @@ class DesignDrawer:
 
     @property
     def flat(self) -> bool:
-        """Long and thin, as aerofoils are."""
+        """Whether the shapes are long and thin, as aerofoils are."""
         return self.tallness < 0.5
 
     def draw(self, axes: Axes, shape: Shape, colour: str, *, line: float) -> None:
@@ -79,25 +76,20 @@ class DesignDrawer:
     def portrait(self, shape: Shape, colour: str) -> str:
         axes = Figure(figsize=(_INCHES, _INCHES * self.tallness), facecolor="white").add_axes((0, 0, 1, 1))
         self.draw(axes, shape, colour, line=0.7)
-        return image(axes)
+        return charts.image(axes)
 
 
 @dataclass(frozen=True)
 class Behaviour:
     picks: list[FeaturedDesign]
-    overlay: str  # a data address, or "" for shapes that are better seen side by side
+    overlay: str  # a data URL, or "" for shapes that are better seen side by side
     charts: list[Chart]
     left_out: str  # why there are no charts
     curvature: list[Chart]
 
 
 def behaviour(
-    found: Findings,
-    drawer: DesignDrawer,
-    manifest: Manifest,
-    redactor: Redactor,
-    *,
-    slender: bool,
+    found: Findings, drawer: DesignDrawer, manifest: Manifest, redactor: Redactor, *, slender: bool
 ) -> Behaviour | None:
     """The curves that the solver gives. `slender` shapes are drawn over one another even with none."""
     picks = found.overlaid
@@ -106,7 +98,7 @@ def behaviour(
     targets = [_target_chart(point, cp, picks, redactor) for point, cp in (manifest.target_cp or {}).items()]
     missing = "Pressure distributions and polars are left out"
     try:
-        evaluator = current_evaluator(manifest)
+        evaluator = manifest.current_evaluator()
         plots = evaluator.plots([pick.trial.shape for pick in picks]) if evaluator else []
     except InputError as error:
         plots, left_out = [], f"{missing}. {redactor.text(str(error))}"
@@ -121,7 +113,7 @@ def behaviour(
 
 
 def _curvature_plots(shapes: Sequence[Shape]) -> list[Plot]:
-    """The nose is left out, since it would dwarf the rest."""
+    """Plots each surface's curvature, without the nose, which would dwarf the rest."""
     found = [shape.curvatures() for shape in shapes if isinstance(shape, Section)]
     return [
         Plot(
@@ -138,8 +130,8 @@ def _curvature_plots(shapes: Sequence[Shape]) -> list[Plot]:
 
 
 def _overlay(drawer: DesignDrawer, picks: Sequence[FeaturedDesign]) -> str:
-    height = _OVERLAY_INCHES * (np.ptp(drawer.y) / np.ptp(drawer.x) + 0.01)
-    axes = Figure(figsize=(_OVERLAY_INCHES, height), facecolor="white").add_axes((0, 0, 1, 1))
+    height = _PAGE_INCHES * (np.ptp(drawer.y) / np.ptp(drawer.x) + 0.01)
+    axes = Figure(figsize=(_PAGE_INCHES, height), facecolor="white").add_axes((0, 0, 1, 1))
     for pick in picks:
         earlier = set(axes.get_children())
         drawer.stack.draw(axes, pick.trial.shape, colour=pick.colour, filled=False)
@@ -221,8 +213,8 @@ class MorphedMesh(Protocol):
 @dataclass(frozen=True)
 class Morphs:
     picks: list[FeaturedDesign]
-    maps: dict[FeaturedDesign, str]  # data addresses
-    sections: dict[str, str]  # data addresses, by the plane that each is cut on
+    maps: dict[FeaturedDesign, str]  # data URLes
+    sections: dict[str, str]  # data URLes, by the plane that each is cut on
 
 
 def morphs(found: Findings) -> Morphs | None:
@@ -235,38 +227,55 @@ def morphs(found: Findings) -> Morphs | None:
     return Morphs(picks, maps, _sections(picks, shapes))
 
 
-def outward_movement(shape: MorphedMesh, baseline: MorphedMesh) -> Array:
-    """(f,) how far each triangle has moved along its normal, which is taken half way."""
+def _outward_movement(shape: MorphedMesh, baseline: MorphedMesh) -> Array:
+    """Returns (f,) how far each triangle has moved along its normal, which is taken half way."""
     faces, old, new = shape.frame.skin.faces, baseline.vertices, shape.vertices
     return dots((new - old)[faces].mean(axis=1), directions(vector_areas((old + new) / 2, faces)))
 
 
 def _map(shape: MorphedMesh, baseline: MorphedMesh) -> str:
-    frame, moved = shape.frame, outward_movement(shape, baseline)
+    frame, moved = shape.frame, _outward_movement(shape, baseline)
     areas = frame.weights[frame.skin.faces].sum(axis=1)
     most = np.quantile(np.abs(moved), _COLOURED, weights=areas, method="inverted_cdf")
     colours = ScalarMappable(CenteredNorm(halfrange=most or 1.0), colormaps["RdBu_r"])
-    figure = Figure(figsize=(_MORPH_INCHES, 3.8), facecolor="white", layout="constrained")
     up, across = np.eye(3)[[frame.up, 3 - frame.up]]
     views = {"From above": camera(up, across), "From below": camera(-up, -across), "From ahead": frame.view}
-    for axes, (title, view) in zip(figure.subplots(1, 3), views.items(), strict=True):
-        new, old = (
-            MeshView.of(s.vertices, frame.skin.faces, view, pixels=_PIXELS) for s in (shape, baseline)
-        )
-        tints = colours.to_rgba(moved[new.faces])[..., :3]
-        axes.imshow(new.coloured(tints, shading=0.35), extent=new.extent, origin="lower")
+    panels = coloured_views(
+        shape.vertices, frame.skin.faces, moved, colours, views, shading=0.35, extend="both"
+    )
+    for axes, view in zip(panels, views.values(), strict=True):
         axes.use_sticky_edges = False
-        for curve in old.outline():
-            axes.plot(*curve.T, color=charts.INK, linewidth=0.8, linestyle=charts.DASHED)
+        for curve in MeshView.of(baseline.vertices, frame.skin.faces, view, pixels=_PIXELS).outline():
+            axes.plot(*curve.T, color=INK, linewidth=0.8, linestyle=charts.DASHED)
         axes.autoscale()
-        axes.set_title(title, size=10, color=charts.MUTED)
-        axes.set_axis_off()
-    figure.colorbar(colours, ax=figure.axes, extend="both", shrink=0.8).ax.tick_params(labelsize=9)
     return charts.image(axes)
 
 
+def coloured_views(
+    points: Array,
+    faces: Array,
+    values: Array,
+    colours: ScalarMappable,
+    views: Mapping[str, Array],
+    *,
+    shading: float,
+    **bar: Any,
+) -> list[Axes]:
+    """Draws a mesh from each titled view, coloured by each face's value. `bar` goes to the colour bar."""
+    figure = Figure(figsize=(_PAGE_INCHES, 3.8), facecolor="white", layout="constrained")
+    panels = list(figure.subplots(1, len(views)))
+    for axes, (title, view) in zip(panels, views.items(), strict=True):
+        seen = MeshView.of(points, faces, view, pixels=_PIXELS)
+        tints = colours.to_rgba(values[seen.faces])[..., :3]
+        axes.imshow(seen.coloured(tints, shading=shading), extent=seen.extent, origin="lower")
+        axes.set_title(title, size=10, color=charts.MUTED)
+        axes.set_axis_off()
+    figure.colorbar(colours, ax=panels, shrink=0.8, **bar).ax.tick_params(labelsize=9)
+    return panels
+
+
 def _sections(picks: Sequence[FeaturedDesign], shapes: Sequence[MorphedMesh]) -> dict[str, str]:
-    """Along the flow, all at one scale."""
+    """Draws streamwise sections of the shapes, all at one scale."""
     up = shapes[0].frame.up
     across = 3 - up
     ends = shapes[0].vertices[:, across].min(), shapes[0].vertices[:, across].max()
@@ -284,7 +293,7 @@ def _sections(picks: Sequence[FeaturedDesign], shapes: Sequence[MorphedMesh]) ->
 
 def _section(picks: Sequence[FeaturedDesign], cuts: Sequence[Array], points: Array, width: float) -> Axes:
     middle, height = (points.min(axis=0) + points.max(axis=0)) / 2, np.ptp(points[:, 1]) + 0.02 * width
-    size = _MORPH_INCHES, _MORPH_INCHES * min(height / width, 0.4)
+    size = _PAGE_INCHES, _PAGE_INCHES * min(height / width, 0.4)
     axes = Figure(figsize=size, facecolor="white").add_axes((0, 0, 1, 1))
     for pick, cut in zip(picks, cuts, strict=True):
         gaps = np.pad(cut, ((0, 0), (0, 1), (0, 0)), constant_values=np.nan).reshape(-1, 2)

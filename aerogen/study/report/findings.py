@@ -9,12 +9,11 @@ import numpy as np
 
 from aerogen.plotting import formatting
 from aerogen.plotting.charts import Range, objective_window, window
-from aerogen.plotting.formatting import spoken
 from aerogen.search.goals import Constraint, Goals, Objective, Obstacle, violation
 from aerogen.shapes.kind import Array
 from aerogen.study.noise import Gain, NoiseModel, all_round_gain
 from aerogen.study.storage import Storage
-from aerogen.study.trial import Trial, best_of, one_to_a_design
+from aerogen.study.trial import Trial, best_of, one_per_design
 
 # Distinct to colour-blind readers too; each is also marked by its letter.
 _COLOURS = ("#0b6bb8", "#0a8561", "#c25a00", "#8e4a9e", "#8a6d00", "#00808f")
@@ -36,7 +35,7 @@ def baseline_pick(trial: Trial, roles: Roles) -> FeaturedDesign:
 
 
 def lettered(roles: Roles) -> list[FeaturedDesign]:
-    """Each design once, in the order given, apart from the baseline."""
+    """Gives each design a letter and a colour, in the order given, apart from the baseline."""
     trials = dict.fromkeys(trial for trial, _ in roles if trial.origin != "baseline")
     return [
         FeaturedDesign(trial, chr(ord("A") + index), _COLOURS[index % len(_COLOURS)], _roles_of(trial, roles))
@@ -45,13 +44,13 @@ def lettered(roles: Roles) -> list[FeaturedDesign]:
 
 
 def nearest(goals: Goals, trials: Sequence[Trial]) -> Roles:
-    ranked = sorted(one_to_a_design(trials), key=lambda trial: violation(goals.constraints, trial.denoised))
+    ranked = sorted(one_per_design(trials), key=lambda trial: violation(goals.constraints, trial.denoised))
     return list(zip(ranked, ("nearest to the limits", "second nearest", "third nearest"), strict=False))
 
 
 def leading(goals: Goals, feasible: Sequence[Trial]) -> Roles:
     [goal] = goals.objectives
-    ranked = sorted(one_to_a_design(feasible), key=lambda trial: goal.cost(trial.denoised[goal.name]))
+    ranked = sorted(one_per_design(feasible), key=lambda trial: goal.cost(trial.denoised[goal.name]))
     return list(zip(ranked, ("best", "second best", "third best"), strict=False))
 
 
@@ -71,8 +70,8 @@ def landmarks(goals: Goals, front: Sequence[Trial], all_round: Trial | None) -> 
 
 def _end_of(goal: Objective) -> str:
     if goal.target is not None:
-        return f"{spoken(goal.name)} nearest its target"
-    return f"{'highest' if goal.maximise else 'lowest'} {spoken(goal.name)}"
+        return f"{formatting.spoken(goal.name)} nearest its target"
+    return f"{'highest' if goal.maximise else 'lowest'} {formatting.spoken(goal.name)}"
 
 
 def _roles_of(trial: Trial, roles: Roles) -> tuple[str, ...]:
@@ -81,7 +80,7 @@ def _roles_of(trial: Trial, roles: Roles) -> tuple[str, ...]:
 
 @dataclass(frozen=True)
 class Findings:
-    """Everything follows from one list of trials, so the page agrees with itself while a study runs."""
+    """A snapshot of a study. All follows from one list of trials, so the page is consistent during a run."""
 
     goals: Goals
     units: Mapping[str, str]
@@ -147,7 +146,7 @@ class Findings:
 
     @cached_property
     def shown(self) -> list[FeaturedDesign]:
-        """The picks, after the baseline."""
+        """The baseline, and then the featured designs."""
         return [baseline_pick(self.baseline, self._roles), *self.picks] if self.baseline else self.picks
 
     @cached_property
@@ -175,7 +174,7 @@ class Findings:
         return self.noise is not None and self.noise.established
 
     def gains(self, trial: Trial) -> list[Gain]:
-        """Over the baseline, in each objective, allowing for noise. Empty for a deterministic solver."""
+        """Estimates a trial's gain on the baseline in each objective. The list is empty without noise."""
         if self.noise is None or self.reference is None or trial not in self.scored:
             return []
         return [self.noise.gain(goal, trial, self.reference) for goal in self.goals.objectives]
@@ -209,9 +208,8 @@ class Findings:
     def distance(self, constraint: Constraint, value: float) -> str:
         """How far a value is from a limit, on either side, as text."""
         size = self.quantity(constraint.name, abs(constraint.margin(value)), digits=3)
-        return (
-            f"{size} ({formatting.per_cent(constraint.relative_margin(value))})" if constraint.limit else size
-        )
+        share = formatting.share_changed(value, constraint.limit)
+        return size if share is None else f"{size} ({formatting.per_cent(share)})"
 
 
 def bound(constraint: Constraint) -> str:

@@ -112,7 +112,7 @@ def attribution(found: Findings) -> Attribution | None:
 
 
 def _at_baseline(limit: Constraint, baseline: Trial) -> Constraint:
-    """The limit, tightened to the baseline's value. One that the baseline breaks stays as it is."""
+    """Tightens a limit to the baseline's value. One that the baseline breaks stays as it is."""
     value = baseline.denoised[limit.name]
     return replace(limit, limit=value) if limit.margin(value) > 0 else limit
 
@@ -151,7 +151,7 @@ class _Model:
         }
 
     def gain(self, limits: Sequence[Constraint]) -> float:
-        """The most that these limits allow within the range of the trials, less one deviation."""
+        """Returns the greatest predicted gain, less one deviation, within the limits and trials' range."""
         goal, limits = self._goal, [limit for limit in limits if limit.name in self._processes]
         stencil = np.vstack([np.zeros(self._ends.shape[1]), _STEP * np.eye(self._ends.shape[1])])
 

@@ -88,11 +88,12 @@ def _gain(found: Findings, trial: Trial, baseline: Trial) -> tuple[str, list[str
     if found.noisy:
         return _estimated_gain(found, gains)
     unclear = [gain.goal for gain in gains if not gain.is_clear]
-    advice = [
-        f"The difference in {listed(found.spoken(goal.name) for goal in unclear)} could be the solver's "
-        f"noise. To find out, evaluate the design again: aerogen repeat FOLDER {trial.number}"
-        for _ in unclear[:1]
-    ]
+    advice = []
+    if unclear:
+        advice.append(
+            f"The difference in {listed(found.spoken(goal.name) for goal in unclear)} could be the solver's "
+            f"noise. To find out, evaluate the design again: aerogen repeat FOLDER {trial.number}"
+        )
     if gains and len(unclear) == len(gains):
         return "No gain is established yet: the best result is within the scatter", advice
     clear = [goal for goal in found.goals.objectives if goal not in unclear]
@@ -100,7 +101,7 @@ def _gain(found: Findings, trial: Trial, baseline: Trial) -> tuple[str, list[str
 
 
 def _estimated_gain(found: Findings, gains: Sequence[Gain]) -> tuple[str, list[str]]:
-    """One interval goes in the title, and several go in sentences of their own."""
+    """Returns the title and sentences for noisy gains. A single interval goes in the title."""
     units = {gain: found.unit(gain.goal.name) for gain in gains}
     sentences = [gain.sentence(unit) for gain, unit in units.items()]
     if not (clear := [gain for gain in gains if gain.is_clear]):
@@ -224,7 +225,7 @@ def _values(found: Findings, trial: Trial, label: str | None) -> str:
 
 
 def _reach(found: Findings) -> str:
-    """How far the front goes in each objective."""
+    """Says how far the front goes in each objective."""
     parts = []
     for goal in found.goals.objectives:
         value = min(column(found.best, goal.name), key=goal.cost)
@@ -248,7 +249,7 @@ def _caveats(found: Findings) -> list[str]:
 
 
 def _source_caveats(found: Findings) -> list[str]:
-    """The search gets no credit for a design that it was given."""
+    """Says when a best design was imported or queued, so that the search gets no credit for it."""
     given = [trial for trial in found.best if found.source(trial) and trial is not found.baseline]
     caveats = []
     if given and len(found.best) == 1:

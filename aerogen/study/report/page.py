@@ -7,7 +7,7 @@ from typing import Any
 from aerogen.files import PathLike, publishing
 from aerogen.plotting.formatting import listed, per_cent
 from aerogen.plotting.pages import rendered, write_page
-from aerogen.study.baseline_faults import baseline_faults, current_evaluator
+from aerogen.study.baseline import baseline_faults
 from aerogen.study.layout import BEST, FEATURED
 from aerogen.study.report import tables
 from aerogen.study.report.drawings import DesignDrawer, behaviour, chart_of, morphs
@@ -18,17 +18,16 @@ from aerogen.study.report.pareto_front import gallery, trade_offs
 from aerogen.study.report.predictions import forecasts, parity
 from aerogen.study.report.progress import convergence
 from aerogen.study.report.redaction import Redactor
-from aerogen.study.report.tables import cell
 from aerogen.study.report.wing import wings
 from aerogen.study.storage import Storage
 
 
 def write_report(study: Storage, path: PathLike) -> None:
-    """Write the study as it stands, however far it has come."""
+    """Writes the report of the study as it stands, however far it has come."""
     found = Findings.of(study)
     solvers = [table for table in (study.manifest.evaluator, study.settings.guide) if table]
     redactor = Redactor(solvers, [study.folder, study.manifest.home(study.folder), Path.home()])
-    evaluator = current_evaluator(study.manifest)
+    evaluator = study.manifest.current_evaluator()
     _write_featured(found, study.folder)
     write_page(
         "aerogen.study.report",
@@ -57,7 +56,7 @@ def write_report(study: Storage, path: PathLike) -> None:
 
 
 def _write_featured(found: Findings, folder: Path) -> None:
-    """With one best design there is nothing to tell apart."""
+    """Lists which files in best/ are the featured designs, if there are several."""
     if len(found.best) < 2 or not (folder / BEST).is_dir():
         return
     lines = [
@@ -88,7 +87,7 @@ def _pictures(found: Findings, study: Storage, redactor: Redactor) -> dict[str, 
 
 
 def study_html(study: Storage) -> str:
-    """Every number in it was evaluated or measured."""
+    """Returns the summary that a notebook shows. It holds no prediction."""
     found = Findings.of(study)
     shapes = [pick.trial.shape for pick in found.shown]
     drawer = DesignDrawer.around(shapes, found.baseline.shape if found.baseline else None)
@@ -99,6 +98,6 @@ def study_html(study: Storage) -> str:
         found=found,
         headline=headline(found),
         portraits={pick: drawer.portrait(pick.trial.shape, pick.colour) for pick in found.shown},
-        cell=partial(cell, found),
+        cell=partial(tables.cell, found),
         flat=drawer.flat,
     )

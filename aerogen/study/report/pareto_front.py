@@ -22,8 +22,8 @@ _WIDTH, _HEIGHT = 7.4, 5.2  # inches
 _CAPTION, _TALLEST = 0.05, 0.33  # shares of the axes' height, for the name of a shape and for the shape
 
 
-def mark(axes: Axes, picks: Sequence[FeaturedDesign], x: Array, y: Array) -> None:
-    """The baseline as a diamond, and the others as their letters."""
+def _mark(axes: Axes, picks: Sequence[FeaturedDesign], x: Array, y: Array) -> None:
+    """Marks the baseline with a diamond, and the other designs with their letters."""
     look: dict[str, Any] = {"markeredgecolor": "white", "clip_on": False, "zorder": 5}
     letter: dict[str, Any] = {"ha": "center", "va": "center_baseline", "size": 8, "weight": "bold"}
     for pick, across, up in zip(picks, *on_scale(axes, x, y), strict=True):
@@ -35,7 +35,7 @@ def mark(axes: Axes, picks: Sequence[FeaturedDesign], x: Array, y: Array) -> Non
 
 
 def gallery(found: Findings) -> list[Trial]:
-    """Designs spread over the front: the picks, and then each time the farthest from those taken."""
+    """Returns designs spread over the front: the featured ones, then each time the farthest from those."""
     if len(found.goals.objectives) < 2 or not found.best:
         return []
     costs = found.goals.costs([trial.denoised for trial in found.best])
@@ -47,7 +47,7 @@ def gallery(found: Findings) -> list[Trial]:
 
 
 def trade_offs(found: Findings, drawer: DesignDrawer) -> list[Chart]:
-    """The first is the large one, with the shapes."""
+    """Plots each pair of objectives. The first chart is the large one, with the shapes."""
     objectives = found.goals.objectives
     if len(objectives) < 2 or len(found.scored) < 2:
         return []
@@ -73,7 +73,7 @@ def _pair(found: Findings, across: Objective, up: Objective, drawer: DesignDrawe
     if len(found.goals.objectives) == 2 and one_way:
         axes.plot(*xy(found.best), color=_FRONT, linewidth=1, drawstyle="steps-post")
     charts.scatter(axes, *xy(found.best), charts.FEASIBLE | {"color": _FRONT, "markersize": 5})
-    mark(axes, marked, *xy([pick.trial for pick in marked]))
+    _mark(axes, marked, *xy([pick.trial for pick in marked]))
     if found.reference and one_way:
         [old_x], [old_y] = xy([found.reference])
         corner = [old_x, old_x, x[across.maximise]], [y[up.maximise], old_y, old_y]
@@ -97,7 +97,10 @@ def _label(found: Findings, goal: Objective) -> str:
 def _shapes(
     axes: Axes, found: Findings, drawer: DesignDrawer, trials: Sequence[Trial], points: Array, *, above: bool
 ) -> None:
-    """A row on the better side of the front, so that it hides no trial. Sizes are shares of the axes."""
+    """Draws a row of shapes on the better side of the front, where it hides no trial.
+
+    Sizes are shares of the axes.
+    """
     picks = {pick.trial: pick for pick in found.shown}
     width = 0.97 / max(len(trials), _SHAPES - 2)
     height = min(0.92 * width * drawer.tallness * _WIDTH / _HEIGHT, _TALLEST)
@@ -116,7 +119,7 @@ def _shapes(
 
 
 def _make_room(axes: Axes, share: float, *, above: bool) -> None:
-    """Extend the scale by a band with no ticks or grid."""
+    """Extends the vertical scale by a band with no ticks or grid."""
     low, high = axes.get_ylim()
     room = (high - low) * share / (1 - share)
     band = (high, high + room) if above else (low - room, low)

@@ -16,7 +16,7 @@ _FEWEST_TO_JUDGE = 10
 
 @dataclass(frozen=True)
 class Forecasts:
-    """One output's, as (n,) in the order of the trials."""
+    """The predictions of one output and its results, each as (n,) in the order of the trials."""
 
     name: str
     mean: Array
@@ -46,7 +46,7 @@ class Forecasts:
 
     @property
     def verdict(self) -> str:
-        """Coverage counts as short when it is over two binomial deviations below the interval's."""
+        """Whether the intervals hold. They are too narrow if coverage is two binomial deviations short."""
         count = len(self.measured)
         if count < _FEWEST_TO_JUDGE:
             return "too few to judge"

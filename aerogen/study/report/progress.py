@@ -1,4 +1,4 @@
-"""How the search went, trial by trial."""
+"""The convergence plots, which show how the search went, trial by trial."""
 
 from collections.abc import Sequence
 
@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from aerogen.plotting import charts as chart
+from aerogen.plotting import charts
 from aerogen.plotting.charts import Chart, Range
 from aerogen.plotting.formatting import SPACE, per_cent
 from aerogen.search.goals import Constraint, Objective
@@ -19,13 +19,13 @@ _NEARLY = 0.95
 
 
 def convergence(found: Findings) -> list[Chart]:
-    """While nothing is feasible, progress is towards the limits."""
+    """Plots each objective's best value so far or, while nothing is feasible, the approach to the limits."""
     if len(found.scored) < 2:
         return []
     if not found.feasible:
         return [_approach(found, obstacle.constraint) for obstacle in found.obstacles]
-    charts = [_best_so_far(found, goal) for goal in found.goals.objectives]
-    return charts if len(charts) == 1 else [_hypervolume(found), *charts]
+    each = [_best_so_far(found, goal) for goal in found.goals.objectives]
+    return each if len(each) == 1 else [_hypervolume(found), *each]
 
 
 def hypervolume_shares(costs: Array, reference: Array) -> Array:
@@ -48,7 +48,7 @@ def hypervolume_shares(costs: Array, reference: Array) -> Array:
 def _hypervolume(found: Findings) -> Chart:
     costs = found.goals.costs([trial.denoised for trial in found.feasible])
     # One wild value would put the reference point so far off that every front looked alike.
-    costs = np.minimum(costs, [chart.worst_usual(values) for values in costs.T])
+    costs = np.minimum(costs, [charts.worst_usual(values) for values in costs.T])
     corners = costs[[0, *map(found.feasible.index, found.best)]]
     ranges = np.ptp(corners, axis=0)
     margin = 0.1 * np.where(ranges > 0, ranges, np.abs(corners[0]) + 1)
@@ -61,7 +61,7 @@ def _hypervolume(found: Findings) -> Chart:
         "The reference point lies a little beyond the front and the first feasible trial."
     )
     return Chart(
-        chart.image(axes), "Hypervolume of the front, estimated", "trial", "% of its final value", note
+        charts.image(axes), "Hypervolume of the front, estimated", "trial", "% of its final value", note
     )
 
 
@@ -75,32 +75,34 @@ def _best_so_far(found: Findings, goal: Objective) -> Chart:
         column(marked, goal.name), [run.values[goal.name] for t in marked for run in found.runs_of(t)]
     ]
     limits = axis_window(goal, np.array([trial.values[goal.name] for trial in found.scored]), kept)
-    axes, hidden = _values(found, goal.name, limits, level, chart.MUTED)
+    axes, hidden = _values(found, goal.name, limits, level, charts.MUTED)
     _steps(axes, found, found.feasible, leaders)
     notes = [f"Last improved at trial {found.feasible[costs.argmin()].number}."]
     if any(goal.name in trial.estimates for trial in found.best):
         notes.append("The points are single runs, and the lines are estimates from all of them.")
     if goal.target is not None:
-        axes.axhline(goal.target, color=chart.INK, linewidth=1, linestyle=":", zorder=3)
+        axes.axhline(goal.target, color=charts.INK, linewidth=1, linestyle=":", zorder=3)
         notes.append("The dotted line is the target.")
     if len(found.goals.objectives) == 1 and costs[-1] < costs[0]:
         shares = (costs[0] - costs) / (costs[0] - costs[-1])
         notes.append(_late_gain(found, shares, "of the gain since the first feasible trial"))
-    note = " ".join([*notes, chart.off_scale(hidden)])
-    return Chart(chart.image(axes), f"Best feasible {goal.name} so far", "trial", found.axis(goal.name), note)
+    note = " ".join([*notes, charts.off_scale(hidden)])
+    return Chart(
+        charts.image(axes), f"Best feasible {goal.name} so far", "trial", found.axis(goal.name), note
+    )
 
 
 def _approach(found: Findings, limit: Constraint) -> Chart:
     nearest = limit.sign * np.minimum.accumulate(limit.sign * column(found.scored, limit.name))
-    limits = chart.window(column(found.scored, limit.name), np.array([nearest[-1], limit.limit]))
-    axes, hidden = _values(found, limit.name, limits, limit.limit, chart.BROKEN)
+    limits = charts.window(column(found.scored, limit.name), np.array([nearest[-1], limit.limit]))
+    axes, hidden = _values(found, limit.name, limits, limit.limit, charts.BROKEN)
     _steps(axes, found, found.scored, nearest)
-    note = f"The red line is the limit. {chart.off_scale(hidden)}"
-    return Chart(chart.image(axes), f"Towards {found.limit(limit)}", "trial", found.axis(limit.name), note)
+    note = f"The red line is the limit. {charts.off_scale(hidden)}"
+    return Chart(charts.image(axes), f"Towards {found.limit(limit)}", "trial", found.axis(limit.name), note)
 
 
 def _late_gain(found: Findings, shares: Array, whole: str) -> str:
-    """Whether more budget is likely to pay, which imported results do not tell."""
+    """Says how much the last quarter of the study's own trials gained, as a sign of whether more would."""
     own = [trial.number for trial in found.scored if not trial.imported]
     if len(own) < 8:
         return ""
@@ -113,28 +115,35 @@ def _values(found: Findings, name: str, y: Range, level: float | None, colour: s
     """Every trial's value, with a level to compare them with, and how many are off the scale."""
     axes = _history(found, y)
     if level is not None:
-        axes.axhline(level, color=colour, linewidth=1, linestyle=chart.DASHED, zorder=3)
-    groups = ((found.infeasible, chart.INFEASIBLE), (found.feasible, chart.FEASIBLE))
+        axes.axhline(level, color=colour, linewidth=1, linestyle=charts.DASHED, zorder=3)
+    groups = ((found.infeasible, charts.INFEASIBLE), (found.feasible, charts.FEASIBLE))
     return axes, sum(
-        chart.scatter(axes, _numbers(group), np.array([t.values[name] for t in group]), style)
+        charts.scatter(axes, _numbers(group), np.array([t.values[name] for t in group]), style)
         for group, style in groups
     )
 
 
 def _history(found: Findings, y: Range) -> Axes:
-    axes, last = chart.new_axes(), found.scored[-1].number
+    axes, last = charts.new_axes(), found.scored[-1].number
     axes.xaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10], integer=True))
-    chart.frame(axes, (-0.02 * last, 1.02 * last), y)
+    charts.frame(axes, (-0.02 * last, 1.02 * last), y)
     imported = _numbers(found.imported)
     for run in np.split(imported, np.flatnonzero(np.diff(imported) > 1) + 1) if found.imported else ():
-        axes.axvspan(run[0] - 0.5, run[-1] + 0.5, color=chart.RULE, alpha=0.6, linewidth=0, zorder=0)
+        axes.axvspan(run[0] - 0.5, run[-1] + 0.5, color=charts.RULE, alpha=0.6, linewidth=0, zorder=0)
     return axes
 
 
 def _steps(axes: Axes, found: Findings, trials: Sequence[Trial], values: Array) -> None:
     x, y = np.r_[_numbers(trials), found.scored[-1].number], np.r_[values, values[-1]]
     axes.plot(
-        x, y, color=chart.INK, linewidth=1.6, drawstyle="steps-post", marker="o", markevery=[-1], markersize=3
+        x,
+        y,
+        color=charts.INK,
+        linewidth=1.6,
+        drawstyle="steps-post",
+        marker="o",
+        markevery=[-1],
+        markersize=3,
     )
 
 

@@ -73,7 +73,7 @@ class Redactor:
 
 
 def _program_and_script(command: Sequence[Any]) -> dict[int, str]:
-    """By their places in the command. The value of a long option is never taken for the script."""
+    """Returns a command's program and script by position. A long option's value is never the script."""
     words = [str(word).replace("{python}", "python") for word in command]
     if not words or _SCRIPT.fullmatch(words[0]):
         return dict(enumerate(words[:1]))
@@ -87,7 +87,7 @@ def _program_and_script(command: Sequence[Any]) -> dict[int, str]:
 
 
 def _pattern_of(secret: str) -> str:
-    """A short one is matched only as a word of its own, and a long one even if the message cuts it off."""
+    """Returns a secret's pattern. A short one must be a whole word, and a long one may be cut off."""
     if len(secret) < 8:
         return rf"(?<![\w.]){re.escape(secret)}(?!\w|\.\d)"
     return rf"{re.escape(secret)}|{re.escape(secret[:6])}\S*$"

@@ -10,7 +10,7 @@ import numpy as np
 from aerogen import hdf5
 from aerogen.errors import InputError
 from aerogen.evaluators.registry import guide_table
-from aerogen.plotting.formatting import MINUS, SPACE, change, number, per_cent
+from aerogen.plotting.formatting import MINUS, SPACE, change, number, per_cent, share_changed
 from aerogen.search.goals import Constraint
 from aerogen.study.layout import MODEL
 from aerogen.study.report.findings import Findings, column
@@ -23,7 +23,7 @@ _MOST_CHANGES = 6
 _LEAST_CHANGE = 0.01
 _FEWEST_TO_CORRELATE = 8
 ACTIVE = 0.01  # a margin within this share of the limit's scale
-FULL_BAR = 0.25
+FULL_BAR = 0.25  # the margin that fills a bar, on the same scale
 _TRAINING = ("method", "latent", "epochs", "held_out")
 
 
@@ -92,7 +92,7 @@ def _outputs(found: Findings) -> list[str]:
 
 
 def listed_front(found: Findings) -> list[Trial]:
-    """All of a short front; of a long one, the picks and others at even steps."""
+    """Returns all of a short front or, of a long one, the featured designs and others at even steps."""
     rows = set(np.linspace(0, len(found.best) - 1, _MOST_LISTED).round())
     picked = {pick.trial for pick in found.shown}
     return [trial for row, trial in enumerate(found.best) if row in rows or trial in picked]
@@ -180,18 +180,22 @@ def active_at(found: Findings, trial: Trial) -> list[Constraint]:
 
 def _limit(found: Findings, constraint: Constraint) -> Limit:
     scale = _scale(found, constraint)
-    margins = [_margin(constraint, pick.trial, scale) for pick in found.shown]
+    margins = [_margin(found, constraint, pick.trial, scale) for pick in found.shown]
     active = constraint.margin(column(found.best, constraint.name)) <= ACTIVE * scale
     broken = constraint.margin(column(found.scored, constraint.name)) < 0
     return Limit(found.limit(constraint), margins, int(active.sum()), int(broken.sum()), constraint.default)
 
 
-def _margin(constraint: Constraint, trial: Trial, scale: float) -> Margin | None:
+def _margin(found: Findings, constraint: Constraint, trial: Trial, scale: float) -> Margin | None:
     if constraint.name not in trial.values:
         return None
     value = trial.denoised[constraint.name]
     room = constraint.margin(value)
-    size = per_cent(room / scale) if constraint.limit else number(abs(room), digits=2)
+    size = (
+        found.quantity(constraint.name, abs(room), digits=2)
+        if share_changed(value, constraint.limit) is None
+        else per_cent(room / scale)
+    )
     state = "broken" if room < 0 else "active" if room <= ACTIVE * scale else "clear"
     return Margin(
         number(value), (MINUS if room < 0 else "+") + size, state, min(1, abs(room) / scale / FULL_BAR)
@@ -199,7 +203,10 @@ def _margin(constraint: Constraint, trial: Trial, scale: float) -> Margin | None
 
 
 def _scale(found: Findings, constraint: Constraint) -> float:
-    """A limit of zero has no size of its own. A ratio's is one; for anything else the trials supply it."""
+    """Returns the size that a margin is a share of, which is the limit's own unless that is zero.
+
+    For a limit of zero it is 1 if the value is a ratio, and otherwise the size of the trials' values.
+    """
     if constraint.limit or found.units.get(constraint.name) == "" or not found.scored:
         return abs(constraint.limit) or 1.0
     return float(np.quantile(np.abs(column(found.scored, constraint.name)), 0.9, method="lower")) or 1.0
@@ -214,7 +221,7 @@ def failures(found: Findings, redactor: Redactor) -> list[tuple[str, list[Trial]
 
 
 def settings(study: Storage, redactor: Redactor) -> dict[str, dict[str, str]]:
-    """Tables by title."""
+    """Returns the tables of settings, by title."""
     file, manifest = study.settings, study.manifest
     guide = (file.guide or {}) | (guide_table(file.guide, manifest.evaluator) or {})
     space = {"kind": manifest.kind, "baseline": file.space.baseline or "none", **manifest.shape}
@@ -229,7 +236,7 @@ def settings(study: Storage, redactor: Redactor) -> dict[str, dict[str, str]]:
 
 
 def _model(path: Path, error_name: str, redactor: Redactor) -> dict[str, str]:
-    """Loading the whole model would import torch, which takes longer than the report."""
+    """Describes the model from its file. Loading it would import torch, which is slower than the report."""
     try:
         with hdf5.reading(path, *hdf5.MODEL) as file:
             training, count = json.loads(file["training"][()]), len(file["names"])

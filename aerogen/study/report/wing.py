@@ -7,7 +7,6 @@ import numpy as np
 from matplotlib import colormaps
 from matplotlib.cm import ScalarMappable
 from matplotlib.colors import Normalize
-from matplotlib.figure import Figure
 from scipy.spatial import KDTree
 
 from aerogen.errors import InputError
@@ -19,8 +18,8 @@ from aerogen.shapes.aircraft.airframe import Surface
 from aerogen.shapes.aircraft.skins import cosine_spaced
 from aerogen.shapes.aircraft.solid_mesh import solid
 from aerogen.shapes.rasteriser import camera
-from aerogen.shapes.surface.drawing import MeshView
 from aerogen.shapes.surface.mesh import lengths, segments
+from aerogen.study.report.drawings import coloured_views
 from aerogen.study.report.findings import FeaturedDesign, Findings
 from aerogen.study.trial import PROPOSED, Trial
 
@@ -28,7 +27,6 @@ PRESSURES = "pressures.csv"  # which a solver may leave in a trial's folder
 _STATIONS = (0.2, 0.55, 0.9)  # of the half-span
 _X = cosine_spaced(80)
 _OFF_SKIN = 0.02  # of the size: nodes further than this from the design's surface are another shape's
-_INCHES, _PIXELS = (11.0, 3.8), 500
 
 
 @dataclass(frozen=True)
@@ -39,7 +37,7 @@ class Wings:
 
 
 def wings(found: Findings) -> Wings | None:
-    """Twist and sections are left out if every design has the same."""
+    """Plots the featured designs' wings, with twist and sections only if the study gives them sections."""
     picks = [
         pick for pick in found.overlaid if isinstance(pick.trial.shape, Aircraft) and pick.trial.measures
     ]
@@ -103,7 +101,7 @@ def _pressures(trials: Sequence[Trial]) -> list[Plot]:
 
 
 def _pressure_cuts(trial: Trial) -> list[Curve]:
-    """Each vertex takes the pressure of the nearest node, and the wing is cut at `_STATIONS`."""
+    """Cuts the wing at `_STATIONS`. Each vertex takes the pressure of the solver's nearest node."""
     shape = trial.shape
     assert isinstance(shape, Aircraft)
     (nodes, cp), airframe = read_node_pressures(trial.folder / PRESSURES), shape.airframe
@@ -136,27 +134,15 @@ def _movement(shape: Aircraft) -> str:
     moves, faces = own.deformation(shape.airframe), own.mesh.faces
     low, high = shape.airframe.bounds()
     # Any far field is left out of the picture.
-    faces = faces[
-        (np.abs(own.points - (low + high) / 2).max(axis=1) < 1.1 * max(high - low) + high[1])[faces].all(
-            axis=1
-        )
-    ]
-    used, faces = np.unique(faces, return_inverse=True)
+    is_near = np.abs(own.points - (low + high) / 2).max(axis=1) < 1.1 * max(high - low) + high[1]
+    used, faces = np.unique(faces[is_near[faces].all(axis=1)], return_inverse=True)
     points, faces = (own.points + moves)[used], faces.reshape(-1, 3)
     distances = lengths(moves[used])[faces].mean(axis=1)
     colours = ScalarMappable(Normalize(0, distances.max() or 1), colormaps["YlOrRd"])
-    figure = Figure(figsize=_INCHES, facecolor="white", layout="constrained")
     views = {
-        "From above": ((0, 0, 1), (-1, 0, 0)),
-        "From below": ((0, 0, -1), (-1, 0, 0)),
-        "From ahead": ((-1, 0.7, 0.6), (0, 0, 1)),
+        "From above": camera((0, 0, 1), (-1, 0, 0)),
+        "From below": camera((0, 0, -1), (-1, 0, 0)),
+        "From ahead": camera((-1, 0.7, 0.6), (0, 0, 1)),
     }
-    for axes, (title, view) in zip(figure.subplots(1, 3), views.items(), strict=True):
-        seen = MeshView.of(points, faces, camera(*view), pixels=_PIXELS)
-        tints = colours.to_rgba(distances[seen.faces])[..., :3]
-        axes.imshow(seen.coloured(tints, shading=0.5), extent=seen.extent, origin="lower")
-        axes.set_title(title, size=10, color=charts.MUTED)
-        axes.set_axis_off()
     label = "m" if shape.to_scale else "lengths"
-    figure.colorbar(colours, ax=figure.axes, shrink=0.8, label=label).ax.tick_params(labelsize=9)
-    return charts.image(axes)
+    return charts.image(coloured_views(points, faces, distances, colours, views, shading=0.5, label=label)[0])
