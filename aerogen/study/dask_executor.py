@@ -41,7 +41,7 @@ def connected(scheduler: Any) -> Iterator[Any]:
         from distributed import Client
     except ImportError:
         raise InputError(
-            'A scheduler needs Dask. Install aerogen with its extra: pip install ".[dask]"'
+            "A scheduler needs Dask. To install it, run: pip install distributed dask-jobqueue"
         ) from None
     if isinstance(scheduler, Client):
         yield scheduler

@@ -1,4 +1,41 @@
-"""The files of a study's folder: their names, and how they are read and written. See docs/studies.md."""
+"""The files of a study's folder: their names, and how they are read and written.
+
+This is format 2. A reader ignores keys and files that it does not know, and refuses a higher version.
+
+    study.toml              The study, with paths inside the folder. The user may edit it.
+    manifest.json           `format`, `version` and the fields of `Manifest`, which cannot change.
+    model.h5                The design space.
+    baseline.*, anchor.npz  The user's file; its `shape` as read, any `record`, its `latent` and `residual`.
+    changes.npz, kept.npz   An aircraft's design variables; its own mesh and the modes of its sections.
+    modes.npz               The `modes` that widening may add.
+    target/                 The run of a target section.
+    guide/*/trials/         A slow guide's runs, laid out like trials, for each set of its settings.
+    guide/earlier-*/trials/ A copy of an earlier study's trials, renewed whenever that study is found.
+    gradient-check.json     The gradients that disagree with the values.
+    nearest.json            The measures of the shapes tried, while none meets the limits on them.
+    trials/0007/
+        design.*            The design, in each format.
+        shape.npy, .json    Its array and any exact airframe. These, and not the latent, define the trial.
+        trial.json          `origin`, the trial that it `repeats`, `latent`, `modes`, `measures`,
+                            `predictions`, `designs`, a digest of the `goals` that it was proposed for, how
+                            many others were then `pending`, and an imported result's digest as `source`.
+        outcome.json        Absent while pending. Either `outputs`, with null for one that was missing or not
+                            finite, and any `errors`, `gradients`, `pressure` and `accepted`; or `failed`,
+                            with the reason, and perhaps `abandoned`.
+        gradient-*.npy      A gradient by the design's points.
+        failure-1.json      An outcome that was set aside for a retry.
+        solver.log          What the solver printed. error.log holds an exception's traceback.
+        search.npz          The surrogate's last fit, which only saves work.
+        .asked, .queued     Mark a pending trial that was handed out or queued.
+
+results.csv, best/, report.html and the cache .ledger.json are made from those, and can be deleted.
+.applied.json holds the settings that the user's study file last gave. The other hidden entries are leases,
+drafts, and .wanted, whose removal stops a run's solvers.
+
+A trial's folder appears whole, by one rename, and its outcome by one link. So the first writer wins, and a
+kill leaves nothing half written but drafts. A study of aircraft in format 1 keeps its top views, the heights
+that rules give them, and its `length` along the fuselage.
+"""
 
 import json
 import os

@@ -19,6 +19,8 @@ from aerogen.shapes.aircraft.solid_mesh import solid
 from aerogen.shapes.mesh_readers.loading import load_mesh
 from aerogen.shapes.surface import files
 from aerogen.shapes.surface.mesh import Mesh, vector_areas
+from aerogen.study.report.findings import Findings
+from aerogen.study.report.gain import attribution
 
 CD = {"cd": "minimise"}
 MISSION = {"solver": "aircraft", "mach": 0.76, "altitude": 10500, "payload": 15000, "range_km": 3000}
@@ -105,6 +107,18 @@ def test_the_report_opens_with_the_baselines_faults_and_explains_the_gain(space,
     gain = 1 - study.best[0].values["fuel_mass"] / study.baseline.values["fuel_mass"]
     assert 0 <= shape < total == pytest.approx(100 * gain, abs=0.06)
     assert all(text in page for text in ("slack in span", "cd_induced", "wing_mass", "Span loading"))
+
+
+def test_a_gain_is_not_split_until_the_trials_outnumber_the_variables(wing_study):
+    study = wing_study(constraints={"lift": {"min": 0.2}})
+    for number in range(4):
+        study.tell(study.ask(), {"cd": 0.02 - 0.001 * number, "lift": 0.5 - 0.1 * number**0.9})
+    found = Findings.of(study.storage)
+    assert found.winner.number == 3 and attribution(found) is not None  # three variables have changed
+    many = replace(
+        found.trials[1], record=found.trials[1].record | {"modes": [0.1] * len(found.winner.modes)}
+    )
+    assert attribution(replace(found, trials=[found.trials[0], many, *found.trials[2:]])) is None
 
 
 def test_each_design_is_the_users_own_mesh(wing_study, half_wing):

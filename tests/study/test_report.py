@@ -263,6 +263,20 @@ def test_a_margin_through_zero_or_of_over_tenfold_is_a_difference(report):
     ]
 
 
+def test_a_measure_that_is_only_rounding_error_is_shown_as_zero(report):
+    page = report([{"cost": 2, "width": 3e-11}, {"cost": 1, "width": 0.4}], constraints={"width": {"max": 1}})
+    assert "width 0 → 0.400 m" in page["designs"]
+    assert not any("e-11" in page[section] for section in ("designs", "margins", "values"))
+
+
+def test_the_headline_counts_active_limits_that_are_too_many_to_name(report):
+    outputs = dict.fromkeys("abcdefg", 0.499)
+    page = report(
+        [{"cost": 2} | outputs, {"cost": 1} | outputs], constraints={name: {"max": 0.5} for name in outputs}
+    )
+    assert "next to no margin on a, b, c, d and 3 others." in page["header"]
+
+
 def test_a_measure_that_repeats_another_is_not_named_twice(report):
     page = report([{"cost": 20 - width, "width": width} for width in range(1, 11)])
     assert "width 1.00 → 10.0 m" in page["designs"]

@@ -18,6 +18,7 @@ from aerogen.study.trial import Trial, best_of, one_per_design
 # Distinct to colour-blind readers too; each is also marked by its letter.
 _COLOURS = ("#0b6bb8", "#0a8561", "#c25a00", "#8e4a9e", "#8a6d00", "#00808f")
 _BASELINE_COLOUR = "#52606d"
+_ROUNDING = 1e-8  # as a share of the largest value of a measure among the designs that are shown
 
 Roles = list[tuple[Trial, str]]
 
@@ -190,7 +191,14 @@ class Findings:
         return self.units.get(name, "")
 
     def quantity(self, name: str, value: float, *, digits: int = 4) -> str:
-        return formatting.with_unit(formatting.number(value, digits=digits), self.unit(name))
+        return formatting.with_unit(
+            formatting.number(self.cleaned(name, value), digits=digits), self.unit(name)
+        )
+
+    def cleaned(self, name: str, value: float) -> float:
+        """Returns 0 for a measure that is only rounding error, such as a symmetric section's camber."""
+        largest = max((abs(pick.trial.measures.get(name, 0)) for pick in self.shown), default=0)
+        return 0.0 if abs(value) < _ROUNDING * largest else value
 
     def spoken(self, name: str) -> str:
         return formatting.spoken(name, self.unit(name))

@@ -56,6 +56,7 @@ def attribution(found: Findings) -> Attribution | None:
 
     The shape's part is the gain that a surrogate of the trials finds with every limit at the baseline's own
     value. The rest is shared among the limits by what each one adds when it alone is eased again.
+    There is no split until the trials outnumber the variables, since fewer do not even give the slopes.
     """
     best, baseline, goal = found.winner, found.reference, found.goals.objectives[0]
     if best is None or baseline is None or not (own := abs(baseline.denoised[goal.name])):
@@ -88,6 +89,8 @@ def attribution(found: Findings) -> Attribution | None:
     proven = float(costs[0] - min(costs)) / own
     shape, extras = gain, np.zeros(0)
     if groups:
+        if len(trials) <= np.count_nonzero(np.ptp([trial.modes for trial in trials], axis=0)):
+            return None
         with threadpool_limits(1, "blas"):
             model = _Model(trials, baseline, best, goal, [*limits, *others])
             shape = float(np.clip(model.gain([*strict, *others]), proven, gain))

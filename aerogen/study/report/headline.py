@@ -11,6 +11,7 @@ from aerogen.study.report.tables import active_at
 from aerogen.study.trial import Trial
 
 _MOST_RUNS = 6  # of one design, that are listed
+_MOST_LIMITS = 5  # that are named as active. The table of margins has them all
 _UNCHANGED = 5e-4  # a smaller share would be shown as 0.0 %
 
 
@@ -219,8 +220,10 @@ def _values(found: Findings, trial: Trial, label: str | None) -> str:
         "is estimated to keep" if any(c.name in trial.estimates for c in found.goals.constraints) else "keeps"
     )
     if active := active_at(found, trial):
-        names = listed(dict.fromkeys(found.spoken(limit.name) for limit in active))
-        return f"{sentence} It {keeps} every limit, with next to no margin on {names}."
+        names = list(dict.fromkeys(found.spoken(limit.name) for limit in active))
+        if len(names) > _MOST_LIMITS:
+            names[_MOST_LIMITS - 1 :] = [f"{len(names) - _MOST_LIMITS + 1} others"]
+        return f"{sentence} It {keeps} every limit, with next to no margin on {listed(names)}."
     return f"{sentence} It {keeps} every limit." if found.goals.constraints else sentence
 
 

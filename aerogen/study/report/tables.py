@@ -38,7 +38,7 @@ class Cell:
 def cell(found: Findings, trial: Trial, name: str) -> Cell:
     if name not in trial.values:
         return Cell()
-    value = trial.denoised[name]
+    value = found.cleaned(name, trial.denoised[name])
     like = max((abs(pick.trial.values.get(name, 0)) for pick in found.shown), default=0)
     text = number(value, like=like if abs(value) > like / 100 else None)
     text = f"{value:,.0f}" if _is_count(found, name) else text
@@ -49,7 +49,7 @@ def cell(found: Findings, trial: Trial, name: str) -> Cell:
         note = f"measured {number(float(np.mean(runs)))}" + f", mean of {len(runs)}" * (len(runs) > 1)
     if found.baseline is None or trial is found.baseline or name not in found.baseline.values:
         return Cell(text, note=note)
-    old = found.baseline.denoised[name]
+    old = found.cleaned(name, found.baseline.denoised[name])
     rise = sum(goal.cost(value) - goal.cost(old) for goal in found.goals.objectives if goal.name == name)
     said = change(value, old, found.unit(name))
     # Until noise is established, scatter is only suspected, and a clear gain by the best design settles it.
@@ -120,7 +120,7 @@ def largest_changes(found: Findings, trial: Trial) -> list[tuple[str, str]]:
 def _from_to(found: Findings, name: str, old: float, new: float) -> str:
     if _is_count(found, name):
         return f"{old:,.0f} → {new:,.0f}"
-    return f"{number(old, digits=3)} → {found.quantity(name, new, digits=3)}"
+    return f"{number(found.cleaned(name, old), digits=3)} → {found.quantity(name, new, digits=3)}"
 
 
 def _is_count(found: Findings, name: str) -> bool:
@@ -196,10 +196,9 @@ def _margin(found: Findings, constraint: Constraint, trial: Trial, scale: float)
         if share_changed(value, constraint.limit) is None
         else per_cent(room / scale)
     )
+    text = number(found.cleaned(constraint.name, value))
     state = "broken" if room < 0 else "active" if room <= ACTIVE * scale else "clear"
-    return Margin(
-        number(value), (MINUS if room < 0 else "+") + size, state, min(1, abs(room) / scale / FULL_BAR)
-    )
+    return Margin(text, (MINUS if room < 0 else "+") + size, state, min(1, abs(room) / scale / FULL_BAR))
 
 
 def _scale(found: Findings, constraint: Constraint) -> float:
