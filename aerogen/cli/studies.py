@@ -1,7 +1,7 @@
 """The commands that make, run and look at a study, and that predict from its results."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -116,8 +116,7 @@ def tell(
     study, told = aerogen.Study.open(folder), None
     if results:
         told = _evaluation(results, study.trial(trial).needed)
-        errors, gradients = _outputs(error or []), _outputs(gradient or [], files=True)
-        told = replace(told, errors=errors or told.errors, gradients=gradients or told.gradients)
+        told = told.updated(errors=_outputs(error or []), gradients=_outputs(gradient or [], files=True))
     _show_ending(study.tell(trial, told, pressure=pressure, failed=failed), as_json=json)
 
 

@@ -4,7 +4,7 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from numbers import Real
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Protocol, Self, runtime_checkable
@@ -54,11 +54,22 @@ class Evaluation:
         values = {name: value for name, value in result.items() if name not in parts}
         return cls(values, **{name: part for name, part in parts.items() if part is not None})
 
+    def updated(self, *, errors: Mapping[str, Any], gradients: Mapping[str, Any]) -> Self:
+        """Returns it with these errors and gradients. It keeps its own for the other outputs."""
+        return replace(self, errors=merged(self.errors, errors), gradients=merged(self.gradients, gradients))
+
     def as_dictionary(self) -> dict[str, Any]:
         """Returns it in the form of results.json."""
         parts = {"errors": self.errors or None, "gradients": self.gradients or None}
         parts |= {"nodes": self.nodes, "pressure": self.pressure}
         return {**self.values, **{name: part for name, part in parts.items() if part is not None}}
+
+
+def merged(first: Any, second: Any) -> Any:
+    """Joins two tables by output, and `second` wins. Anything else is passed on, for a study to report."""
+    if isinstance(first, Mapping) and isinstance(second, Mapping):
+        return {**first, **second}
+    return first if isinstance(second, Mapping) and not second else second
 
 
 def _is_distribution(value: Any) -> bool:

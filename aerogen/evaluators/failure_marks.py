@@ -16,7 +16,7 @@ from aerogen.errors import EvaluationError, InputError
 from aerogen.numbers import parse_number
 
 Verdict = Literal["done", "failed", "pending", "unclear"]
-# What a key's value answers: did it succeed, did it fail, what went wrong, how did it end, and so on.
+# What a key reports. A symptom, such as `timeout`, may instead be a setting, and a remark is free text.
 Question = Literal["success", "failure", "error", "symptom", "status", "exit code", "exit flag", "remark"]
 
 # Keys are matched in lower case, with nothing but their letters.
@@ -41,7 +41,7 @@ _KEYS: list[tuple[str, Question, bool]] = [
         "error",
         True,
     ),
-    (f"{_SUBJECT}(?:timeout|divergence)", "symptom", True),  # which may as well be a setting
+    (f"{_SUBJECT}(?:timeout|divergence)", "symptom", True),
     (".*(?:(?:not|non|un)converged|diverged|crashed).*|.*failed", "failure", False),
     (f".*converged.*|.*success|{_SUBJECT}(?:conv|convergence(?:flag|reached|achieved)?)", "success", False),
     (f"{_SUBJECT}(?:passed|pass|completed?|finished|done)", "success", False),

@@ -84,9 +84,10 @@ def test_errors_in_words_still_fail_a_trial_and_a_count_of_nodes_is_an_output(cr
 def test_the_shell_tells_a_results_file(create, tmp_path):
     study = create()
     study.ask()
-    (tmp_path / "results.json").write_text(json.dumps({"cost": 2, "gradients": {"cost": SLOPE}}))
+    results = {"cost": 2, "lift": 1, "errors": {"cost": 5, "lift": 0.2}, "gradients": {"cost": SLOPE}}
+    (tmp_path / "results.json").write_text(json.dumps(results))
     ended = shell("tell", study.folder, 0, tmp_path / "results.json", "--error", "cost=0.1")
-    assert study.trial(0).errors == {"cost": 0.1}, ended.stderr
+    assert study.trial(0).errors == {"cost": 0.1, "lift": 0.2}, ended.stderr
     assert study.trial(0).gradients["cost"].tolist() == SLOPE
 
 

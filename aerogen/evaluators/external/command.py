@@ -11,7 +11,7 @@ from pathlib import Path, PurePath
 from typing import TYPE_CHECKING, Any
 
 from aerogen.errors import EvaluationError, InputError, SolverError, unknown
-from aerogen.evaluators.evaluator import Evaluation, number_within
+from aerogen.evaluators.evaluator import Evaluation, merged, number_within
 from aerogen.evaluators.external import case_template, process
 from aerogen.evaluators.external.job import Job, UnreadableResultsError
 from aerogen.evaluators.external.python_imports import import_roots, module_files
@@ -177,8 +177,8 @@ class CommandEvaluator(ExternalSolver):
                     stated |= dict.fromkeys(error_columns, math.nan)
         return replace(
             found,
-            errors=_with(stated, found.errors),
-            gradients=_with(self.gradients or {}, found.gradients),
+            errors=merged(stated, found.errors),
+            gradients=merged(self.gradients or {}, found.gradients),
             pressure=found.pressure or self.pressure,
         )
 
@@ -198,11 +198,6 @@ class CommandEvaluator(ExternalSolver):
         is_file = os.path.isfile  # Path.is_file raises an error for a long word
         in_case = self.template is not None and is_file(self.template / word)
         return not Path(word).is_absolute() and is_file(self.context.study_folder / word) and not in_case
-
-
-def _with(stated: Mapping[str, Any], given: Any) -> Any:
-    """The solver's own entries take the place of the [evaluator] table's. A study reports any other form."""
-    return {**stated, **given} if isinstance(given, Mapping) else given
 
 
 def _is_inside(name: Any) -> bool:
