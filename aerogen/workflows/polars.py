@@ -84,7 +84,7 @@ def polar(
         raise InputError(f"A polar sweeps the angle of attack of one section, so it takes no {key}.")
     evaluator = evaluator_from({"solver": solver, "alpha_deg": 0, **table})
     assert isinstance(evaluator, SectionSolver)
-    [flow], file = evaluator.conditions, output and _table_file(output)
+    [flow], file = evaluator.conditions, _table_file(output) if output else None
     if flow.ranges or flow.flap_range:
         raise InputError("A polar is for one flow and one flap angle. Give numbers, and not ranges.")
     if file:
