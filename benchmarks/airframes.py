@@ -26,7 +26,7 @@ from aerogen.shapes.aircraft.f_score import f_score
 from aerogen.shapes.aircraft.kind import AircraftKind
 from aerogen.shapes.aircraft.meshes.reading import read_mesh
 from aerogen.shapes.aircraft.meshes.to_airframe import fit_airframe
-from aerogen.shapes.aircraft.solid_mesh import loft, solid
+from aerogen.shapes.aircraft.solid_mesh import solid
 
 DATA = Path(os.environ["AEROGEN_TEST_DATA"])
 KIND = AircraftKind()
@@ -70,7 +70,8 @@ def survey(title: str, sources: list[Path] | list[Aircraft]) -> str:
             print(f"{title}: {getattr(source, 'name', '')} {error}", file=sys.stderr)
             continue
         read = time.process_time()
-        stl = loft(airframe).export(file_type="stl")
+        whole = solid(airframe)
+        stl = trimesh.Trimesh(whole.vertices, whole.faces, process=False).export(file_type="stl")
         reading.append(read - start)
         lofting.append(time.process_time() - read)
         mesh = trimesh.load_mesh(io.BytesIO(stl), file_type="stl").process()

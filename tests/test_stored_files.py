@@ -5,7 +5,6 @@ The models are tiny and untrained: they pin what each network computes from its 
 
 import json
 import shutil
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +14,7 @@ import trimesh
 import aerogen
 from aerogen.datasets.collection import Collection
 from aerogen.shapes.aircraft.kind import AircraftKind
+from aerogen.shapes.aircraft.top_view_studies import TopViewAircraft
 
 STORED = Path(__file__).parent / "stored" / "1"
 HEIGHTS = STORED.with_name("heights-1")
@@ -57,9 +57,7 @@ def test_a_model_of_top_views_gives_bare_fields_and_the_usual_heights():
     space = aerogen.load(STORED / "warped-template.h5")
     shape = space.read(Path(__file__).parents[1] / "data" / "aircraft" / "turboprop.png")
     assert np.asarray(shape).shape == (128, 64)
-    assert shape.measures() == pytest.approx(
-        replace(shape, top_view_only=True).measures(), rel=0.02, abs=1e-6
-    )
+    assert shape.measures() == pytest.approx(TopViewAircraft(shape.values).measures(), rel=0.02, abs=1e-6)
 
 
 def test_a_study_keeps_its_trials_and_goes_on(tmp_path):

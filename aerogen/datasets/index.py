@@ -98,9 +98,8 @@ def _records(path: Path, known: set[str]) -> dict[str, dict[str, str]]:
     found: dict[str, dict[str, str]] = {}
     for record in records:
         key = _key(record.get(column, ""))
-        if key and _is_test(found.setdefault(key, record).get("split", "")) != _is_test(
-            record.get("split", "")
-        ):
+        first = found.setdefault(key, record) if key else record
+        if _is_test(first.get("split", "")) != _is_test(record.get("split", "")):
             raise InputError(
                 f"{path} puts {record[column]!r} both in and out of the test split. Keep one row."
             )
@@ -114,9 +113,8 @@ def _index_warnings(path: Path, records: dict[str, dict[str, str]], known: set[s
         notes.append(f"{path} is not used: it has no column headed split, label or group.")
     if lost := [key for key in records if key not in known]:
         notes.append(f"{path} has {len(lost)} names that match no file, such as {lost[0]!r}.")
-    if odd := sorted(
-        {_key(record.get("split", "")).rstrip(".") for record in records.values()} - {"", *SPLITS}
-    ):
+    splits = {_key(record.get("split", "")).rstrip(".") for record in records.values()}
+    if odd := sorted(splits - {"", *SPLITS}):
         notes.append(
             f"{path} has the splits {', '.join(odd[:5])}, which are trained on: only test is held out."
         )

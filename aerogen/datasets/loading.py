@@ -1,11 +1,10 @@
 """Loads a built-in set, a file of arrays or a folder as a data set, and detects its kind of shape."""
 
 import os
-from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from aerogen.console import Reporter
 from aerogen.datasets import array_files, collection, lazy
@@ -21,6 +20,9 @@ from aerogen.files import PathLike
 from aerogen.shapes.kind import Kind
 from aerogen.shapes.registry import PLAIN_ARRAYS, all_kinds, kind_named, kind_of_folder, known_suffixes
 
+# The built-in sets, with their kinds.
+BUILT_IN = {"aerofoils": "aerofoil", "airfoils": "aerofoil", "aircraft": "aircraft"}
+BUILT_IN |= dict.fromkeys(DOWNLOADS, "image")
 FLEET_SIZE = 2000
 _MOST_NAMED = 20  # of the files left out
 
@@ -68,7 +70,7 @@ def kind_for(data: PathLike, kind: str | None = None) -> Kind:
     """Returns the kind of a built-in set, a file of arrays or a folder. A prepared set's kind is fixed."""
     path, asked = Path(data), None if kind is None else kind_named(kind)
     if is_built_in(data):
-        found = kind_named(BUILT_IN[str(data)].kind)
+        found = kind_named(BUILT_IN[str(data)])
     elif path.is_dir():
         found = asked or _kind_in_folder(path)
     elif array_files.is_aerogens(path):
@@ -119,34 +121,6 @@ def report_changes(shapes: Collection, reporter: Reporter) -> None:
         reporter.say(note)
 
 
-class BuiltInSet(NamedTuple):
-    kind: str
-    load: Callable[[str, Reporter, int | None], Collection]  # of its name, a reporter and the pictures' size
-
-
-def _aerofoils(name: str, reporter: Reporter, size: int | None) -> Collection:
-    return built_in_aerofoils()
-
-
-def _fleet(name: str, reporter: Reporter, size: int | None) -> Collection:
-    from aerogen.datasets.fleet.catalogue import generated_fleet
-
-    reporter.say(f"Generating a fleet of {FLEET_SIZE} aircraft.")
-    return generated_fleet(FLEET_SIZE)
-
-
-def _download(name: str, reporter: Reporter, size: int | None) -> Collection:
-    return read_stacks(Path(name), array_files.arrays_of(downloaded(name, say=reporter.say)), size=size)
-
-
-BUILT_IN = {
-    "aerofoils": BuiltInSet("aerofoil", _aerofoils),
-    "airfoils": BuiltInSet("aerofoil", _aerofoils),
-    "aircraft": BuiltInSet("aircraft", _fleet),
-    **dict.fromkeys(DOWNLOADS, BuiltInSet("image", _download)),
-}
-
-
 def is_built_in(data: PathLike) -> bool:
     """A bare name means the built-in set, even beside a folder of that name."""
     return isinstance(data, str) and data in BUILT_IN
@@ -154,7 +128,14 @@ def is_built_in(data: PathLike) -> bool:
 
 def _built_in(name: str, reporter: Reporter, size: int | None) -> Collection:
     say_if_hidden(name, reporter)
-    return BUILT_IN[name].load(name, reporter, size)
+    if name in DOWNLOADS:
+        return read_stacks(Path(name), array_files.arrays_of(downloaded(name, say=reporter.say)), size=size)
+    if BUILT_IN[name] == "aerofoil":
+        return built_in_aerofoils()
+    from aerogen.datasets.fleet.catalogue import generated_fleet
+
+    reporter.say(f"Generating a fleet of {FLEET_SIZE} aircraft.")
+    return generated_fleet(FLEET_SIZE)
 
 
 def say_if_hidden(name: str, reporter: Reporter) -> None:

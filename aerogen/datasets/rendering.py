@@ -21,7 +21,7 @@ from aerogen.errors import InputError, ShapeError, unknown
 from aerogen.files import PathLike
 from aerogen.shapes.aircraft.meshes import reading
 from aerogen.shapes.aircraft.meshes.orientation import Direction, directions, oriented
-from aerogen.shapes.aircraft.meshes.projection import facets
+from aerogen.shapes.aircraft.meshes.projection import bounds, facets
 from aerogen.shapes.image.pixels import checked_size
 from aerogen.shapes.kind import Array
 from aerogen.shapes.mesh_readers.loading import SUFFIXES as MESH_SUFFIXES
@@ -131,12 +131,11 @@ def render_meshes(
 
 
 def render_fleet(count: int, views: Sequence[str], *, size: int, track: Track = iter) -> Collection:
-    from aerogen.shapes.aircraft.solid_mesh import loft
+    from aerogen.shapes.aircraft.solid_mesh import solid
 
     aircraft, spool = fleet_of(count), Spool()
     for each in track(aircraft):
-        triangles = np.asarray(loft(each.airframe).triangles)
-        spool.extend(shaded_views(triangles, views, size))
+        spool.extend(shaded_views(solid(each.airframe).triangles, views, size))
     names = [each.name for each in aircraft]
     factors = {name: np.repeat(values, len(views)) for name, values in shared_factors(aircraft).items()}
     return replace(
@@ -166,8 +165,7 @@ def basis(view: str) -> Array:
 
 def framed(triangles: Array) -> Array:
     """Centres and scales the mesh so that, from any direction, it lies within a frame of side 1."""
-    points = triangles.reshape(-1, 3)
-    centred = triangles - (points.min(axis=0) + points.max(axis=0)) / 2
+    centred = triangles - np.add(*bounds(triangles)) / 2
     return centred * (_FILL / 2 / np.sqrt(np.einsum("ijk,ijk->ij", centred, centred).max()))
 
 
@@ -191,12 +189,8 @@ def _shaded(triangles: Array, normals: Array, size: int) -> Array:
     """One view of triangles in a frame of side 1, on black."""
     side = size * _SAMPLES
     shades = np.rint(255 * brightness(normals)).astype(np.int64)
-    fine = (
-        visible(np.add(triangles, (0.5, 0.5, 0)) * side, normals, shades, (side, side))
-        .clip(0)
-        .astype(np.uint8)
-    )
-    return np.asarray(Image.fromarray(fine).reduce(_SAMPLES))
+    fine = visible(np.add(triangles, (0.5, 0.5, 0)) * side, normals, shades, (side, side))
+    return np.asarray(Image.fromarray(fine.clip(0).astype(np.uint8)).reduce(_SAMPLES))
 
 
 def _collection(

@@ -140,11 +140,9 @@ class Kind:
 
     # The function that says how it is learned, as "module:function", so that torch loads only for training.
     recipe: ClassVar[str] = "aerogen.training.recipes:any_array"
-    # The fields that `configured` sets. The first two are keys of a study's [space] table, of which
-    # `file_settings` only orient a file. An evaluator gives `evaluator_settings`.
+    # The fields that `configured` sets, which are keys of a study's [space] table.
     settings: ClassVar[tuple[str, ...]] = ()
-    file_settings: ClassVar[tuple[str, ...]] = ()
-    evaluator_settings: ClassVar[tuple[str, ...]] = ()
+    file_settings: ClassVar[tuple[str, ...]] = ()  # further settings, which only say how to read a file
     search_settings: ClassVar[tuple[str, ...]] = ()  # those of `settings` that only say what may change
     size_settings: ClassVar[tuple[str, ...]] = ()  # those of `settings` that each give its shapes a size
     # The settings that bear on only some of the formats that it writes, with those formats.
@@ -171,10 +169,10 @@ class Kind:
 
     def configured(self, **settings: Any) -> Self:
         """The same kind with other settings. One that it does not have is refused, unless it is None."""
-        known = (*self.settings, *self.file_settings, *self.evaluator_settings)
+        known = (*self.settings, *self.file_settings)
         for name, value in settings.items():
             if name not in known and value is not None:
-                own = ", ".join((*self.settings, *self.file_settings)) or "none"
+                own = ", ".join(known) or "none"
                 near = get_close_matches(name, known, n=1)
                 advice = f"Did you mean {near[0]!r}?" if near else self.settings_advice
                 raise InputError(f"{name} is not a setting of {self.name} shapes, which have {own}. {advice}")
@@ -353,7 +351,7 @@ class Kind:
         """The baseline as a new study stores it, and any arrays that it keeps too. `partners` is (n, ...)."""
         return baseline, {}
 
-    def in_study(self, fixed: Mapping[str, Any] | None, kept: Path | None = None) -> Self:
+    def in_study(self, fixed: Mapping[str, Any] | None, arrays_file: Path | None = None) -> Self:
         """The kind of a study that has `fixed`, and the .npz file `kept`. A study of format 1 has neither."""
         return self
 

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 from scipy.spatial import cKDTree
 
 from aerogen.errors import InputError
-from aerogen.shapes.kind import Array, Kind, as_array
+from aerogen.shapes.kind import Array, Kind, as_array, finite_numbers
 
 _FURTHEST = 2e-3  # of the shape's size: a node that lies further off it is on another shape
 _ON = 1e-6  # of that size: no other cell need be tried
@@ -17,11 +17,12 @@ _PAIRS_AT_ONCE = 2**18
 
 def by_geometry(gradient: ArrayLike, nodes: ArrayLike | None, geometry: Array, kind: Kind) -> Array:
     """A solver's gradient in the shape of `geometry`. `nodes` are where it is given, if at other points."""
-    given = _finite(gradient, "gradient")
+    given = finite_numbers(as_array(gradient), "The gradient").astype(float)
     if nodes is not None:
         if kind.cells is None:
             raise InputError(f"Only aerofoils and meshes have nodes, not {kind.name} shapes.")
-        given = gathered(given, _finite(nodes, "nodes"), geometry.astype(float), kind.cells)
+        nodes = finite_numbers(as_array(nodes), "The array of nodes").astype(float)
+        given = gathered(given, nodes, geometry.astype(float), kind.cells)
     if given.shape != geometry.shape:
         raise InputError(
             f"This shape's geometry is {geometry.shape}, and the gradient is {given.shape}. "
@@ -89,10 +90,3 @@ def _nearest(corners: Array) -> tuple[Array, Array]:
     distances = np.linalg.norm((np.array(options)[..., None] * corners).sum(axis=-2), axis=-1)
     best = np.take_along_axis(np.array(options), distances.argmin(axis=0)[None, ..., None], axis=0)[0]
     return best, distances.min(axis=0)
-
-
-def _finite(values: ArrayLike, name: str) -> Array:
-    array = as_array(values)
-    if array.dtype.kind not in "fiu" or not np.isfinite(array).all():
-        raise InputError(f"The {name} must be finite numbers, with no NaN or infinity.")
-    return array.astype(float)

@@ -5,7 +5,6 @@ import pytest
 from scipy import ndimage
 
 from aerogen.datasets.fleet.catalogue import TYPES, generate
-from aerogen.errors import InputError
 from aerogen.shapes.aircraft.aircraft import Aircraft
 from aerogen.shapes.aircraft.topview import distance_field
 from aerogen.shapes.aircraft.topview.picture import read_picture
@@ -79,10 +78,6 @@ def test_a_seed_gives_the_same_aircraft_however_many_follow(fleet):
 
 def test_types_can_be_chosen():
     assert {a.type for a in generate(4, rng=np.random.default_rng(0), types=["glider"])} == {"glider"}
-    with pytest.raises(InputError, match="Did you mean 'glider'"):
-        generate(1, rng=np.random.default_rng(0), types=["glidr"])
-    with pytest.raises(InputError, match="at least one"):
-        generate(1, rng=np.random.default_rng(0), types=[])
 
 
 def test_the_example_narrowbody_has_its_stated_span():

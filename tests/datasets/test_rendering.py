@@ -11,7 +11,7 @@ from aerogen.cli.main import app
 from aerogen.datasets.collection import Collection
 from aerogen.datasets.fleet.catalogue import generate, generated_fleet
 from aerogen.datasets.rendering import VIEWS, basis, shaded_views, view_names
-from aerogen.shapes.aircraft.solid_mesh import loft
+from aerogen.shapes.aircraft.solid_mesh import solid
 from aerogen.shapes.aircraft.usual_heights import with_usual_heights
 
 ALL = tuple(VIEWS)
@@ -24,7 +24,7 @@ INVERTED = [[0, 1, 0], [1, 0, 0], [0, 0, -1]]
 @pytest.fixture(scope="module")
 def airliner():
     airframe = generate(1, rng=np.random.default_rng(0), types=["airliner"])[0].airframe
-    return np.asarray(loft(with_usual_heights(airframe)).triangles)
+    return solid(with_usual_heights(airframe)).triangles
 
 
 def box(*sides, at=(0, 0, 0)):

@@ -208,17 +208,6 @@ def test_a_flat_plate_fin_on_the_plane_of_symmetry_is_not_taken_for_a_cap(read):
     assert_is(read(half, fin), np.r_[both(half), fin])
 
 
-def test_what_was_removed_is_named():
-    names = ("airliner.tri", "far-field.stl", "stand-off.stl", "sting.stl", "quadplane.stl")
-    assert [read_mesh(CASES / name).removed for name in names] == [
-        (),
-        ("a far field",),
-        ("a stand-off",),
-        ("a sting",),
-        ("rotor or propeller discs",),
-    ]
-
-
 @pytest.mark.parametrize("turn", TURNS[::7])
 def test_the_transform_takes_the_file_s_points_to_ours_without_mirroring(turn, read):
     triangles = 25 * HALF.triangles @ turn + (40, 50, -60)
@@ -246,4 +235,4 @@ def test_a_sailplanes_narrow_tailplane_is_no_sting(tmp_path):
     tail = Surface(np.array([0, 1.2]), np.full(2, 5.9), np.full(2, 0.9))
     Aircraft.of(Airframe(pod, wing, tail)).save(tmp_path / "glider.stl")
     mesh = read_mesh(tmp_path / "glider.stl", nose="-x", up="+z")
-    assert not mesh.removed and np.ptp(mesh.triangles[..., 0]) * mesh.metres == pytest.approx(6.8)
+    assert np.ptp(mesh.triangles[..., 0]) * mesh.metres == pytest.approx(6.8)

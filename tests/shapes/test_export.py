@@ -246,7 +246,7 @@ def test_a_step_needs_a_size_and_the_extra(tmp_path, monkeypatch):
     with pytest.raises(InputError, match="no size"):
         Aircraft.of(AIRFRAMES["bare wing"], in_metres=False).save(tmp_path / "design.step")
     monkeypatch.setitem(sys.modules, "gmsh", None)
-    with pytest.raises(InputError, match=r"\[step\]"):
+    with pytest.raises(InputError, match="pip install gmsh"):
         saved(AIRFRAMES["bare wing"], tmp_path / "design.step")
 
 

@@ -7,7 +7,7 @@ import pytest
 
 from aerogen.datasets import augmentation
 from aerogen.datasets.fleet.catalogue import generate
-from aerogen.shapes.aircraft import heights, seating
+from aerogen.shapes.aircraft import assembly, heights
 from aerogen.shapes.aircraft.aircraft import Aircraft
 from aerogen.shapes.aircraft.airframe import Airframe, Body, Surface
 from aerogen.shapes.aircraft.kind import AircraftKind
@@ -108,7 +108,7 @@ def test_heights_that_are_blended_or_wrong_still_give_one_solid_with_every_surfa
         values = heights.unpacked(low + share * (high - low))
         for name, slot in heights.SLOTS.items():
             values[name] = values[name] + bool(slot.axis) * 0.012 * rng.standard_normal()
-        airframe = seating.airframe_of(heights.packed(heights.field_of(low), values))
+        airframe = assembly.airframe_of(heights.packed(heights.field_of(low), values))
         assert loose(airframe) <= {"nacelle"}
     assert solid(airframe).volume > 0
 

@@ -8,7 +8,7 @@ from aerogen.datasets.fleet.catalogue import TYPES, generate
 from aerogen.errors import InputError, ShapeError
 from aerogen.shapes.aircraft.meshes.projection import rasterise
 from aerogen.shapes.aircraft.meshes.reading import read_mesh, top_view
-from aerogen.shapes.aircraft.solid_mesh import loft
+from aerogen.shapes.aircraft.solid_mesh import solid
 from aerogen.shapes.aircraft.topview import distance_field
 
 TURNS = Rotation.create_group("O").as_matrix().round()
@@ -17,7 +17,7 @@ TURNS = Rotation.create_group("O").as_matrix().round()
 def lofted(kind):
     """The triangles of an aircraft that is 30 long."""
     airframe = generate(1, rng=np.random.default_rng(3), types=[kind])[0].airframe
-    return np.asarray(loft(airframe.scaled(30 / airframe.length)).triangles)
+    return solid(airframe.scaled(30 / airframe.length)).triangles
 
 
 def likeness(mesh, truth):
@@ -72,7 +72,7 @@ def test_our_own_meshes_are_read_as_they_lie(kind, read):
     mesh = read(triangles)
     np.testing.assert_allclose(mesh.transform[:3, :3] * mesh.metres, np.eye(3), atol=1e-9)
     assert mesh.metres == pytest.approx(np.ptp(triangles, axis=(0, 1)).max())
-    assert (mesh.half, mesh.removed) == (False, ())
+    assert not mesh.half and len(mesh.triangles) == len(triangles)
 
 
 @pytest.mark.parametrize(
@@ -167,7 +167,7 @@ def test_an_inverted_v_tail_does_not_turn_an_aircraft_over(read):
     tail[:, :, 2] = -0.8 * np.abs(tail[:, :, 1])
     assert read(wing, body, tail).transform[2, 2] > 0
     ventral_fin = block((0.8, 0.02, 1.5), (7.5, 0, -0.75))
-    with pytest.raises(ShapeError, match=r"either way up.*--up"):
+    with pytest.raises(ShapeError, match=r"either way up.*Set nose and up"):
         read(wing, body, tail, ventral_fin)
     assert read(wing, body, tail, ventral_fin, up="+z").transform[2, 2] > 0
     assert read(wing, body, tail, ventral_fin, up="-z").transform[2, 2] < 0
@@ -175,7 +175,7 @@ def test_an_inverted_v_tail_does_not_turn_an_aircraft_over(read):
 
 @pytest.mark.parametrize(("axis", "angle"), [("z", 30), ("y", 35), ("x", 20), ("x", 45)])
 def test_a_mesh_that_lies_askew_is_refused(axis, angle, airliner, read):
-    with pytest.raises(ShapeError, match=r"plane\.stl: .*--nose and --up"):
+    with pytest.raises(ShapeError, match=r"plane\.stl: .*nose and up"):
         read(airliner[0] @ Rotation.from_euler(axis, angle, degrees=True).as_matrix())
 
 
@@ -187,7 +187,7 @@ def test_a_second_aircraft_is_refused(airliner, read):
 def test_a_straight_winged_canard_is_not_taken_for_a_tailplane(read):
     wing, canard = plate((6, 0), (6, 6), (7.2, 6), (7.2, 0)), plate((0.3, 0), (0.3, 2), (1, 2), (1, 0))
     triangles = np.concatenate([wing, canard, block((10, 0.9, 0.9), (5, 0, 0))])[:, :, [1, 2, 0]]
-    with pytest.raises(ShapeError, match=r"either end.*--nose.*--up"):
+    with pytest.raises(ShapeError, match=r"either end.*Set nose and up"):
         read(triangles)
     inside = top_view(read(triangles, nose="-z", up="+y").triangles) < 0
     assert ndimage.center_of_mass(inside[:, 30:])[0] > distance_field.ROWS / 2

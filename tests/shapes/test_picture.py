@@ -14,7 +14,7 @@ from scipy import ndimage
 from aerogen.datasets.fleet.catalogue import TYPES, generate
 from aerogen.errors import InputError, ShapeError
 from aerogen.shapes.aircraft.kind import AircraftKind
-from aerogen.shapes.aircraft.solid_mesh import loft
+from aerogen.shapes.aircraft.solid_mesh import solid
 from aerogen.shapes.aircraft.topview import distance_field
 from aerogen.shapes.aircraft.topview.picture import read_picture, save_picture
 
@@ -37,7 +37,7 @@ def saved(picture, path, **options):
 def seen_from(view):
     return _forms.seen_from(
         view,
-        np.asarray(loft(generate(1, rng=np.random.default_rng(3), types=["airliner"])[0].airframe).triangles),
+        solid(generate(1, rng=np.random.default_rng(3), types=["airliner"])[0].airframe).triangles,
     )
 
 
@@ -111,14 +111,14 @@ def test_any_turn_size_and_place_is_read_right_or_asked_about(kind, tmp_path):
             assert distance_field.overlap(read_picture(path), truth) > 0.9
             right += 1
         except ShapeError as error:
-            assert "--nose" in str(error)
+            assert "set nose" in str(error).lower()
     assert right in (1, 3, 4)
 
 
 @pytest.mark.parametrize("angle", [90, 180])
 def test_a_straight_winged_canard_is_not_taken_for_a_tailplane(angle, tmp_path):
     path = saved(grey(distance_field.to_picture(canard())).rotate(angle), tmp_path / "view.png")
-    with pytest.raises(ShapeError, match=r"either end.*--nose"):
+    with pytest.raises(ShapeError, match=r"either end.*Set nose"):
         read_picture(path)
     assert distance_field.overlap(read_picture(path, nose={90: "left", 180: "down"}[angle]), canard()) > 0.97
     assert (
@@ -135,7 +135,7 @@ def test_the_nose_can_be_given(nose, angle, tmp_path):
 
 def test_a_nose_that_cannot_be_right_is_refused(tmp_path):
     path = saved(plain(), tmp_path / "view.png")
-    with pytest.raises(ShapeError, match="--nose left"):
+    with pytest.raises(ShapeError, match="nose could point left"):
         read_picture(path, nose="left")
     with pytest.raises(InputError, match="down, left, right, up"):
         read_picture(path, nose="-x")
@@ -153,7 +153,7 @@ def test_a_canard_that_is_nose_up_is_never_read_backwards(tmp_path):
         try:
             field = read_picture(saved(grey(distance_field.to_picture(truth)), tmp_path / "view.png"))
         except ShapeError as error:
-            assert "--nose" in str(error)
+            assert "set nose" in str(error).lower()
         else:
             assert distance_field.overlap(field, truth) > 0.95
             right += 1
@@ -199,7 +199,7 @@ def test_a_real_drawing_nose_down_is_never_read_backwards(name, real_data, tmp_p
     try:
         read = read_picture(saved(Image.open(path).rotate(180), tmp_path / "down.png"))
     except ShapeError as error:
-        assert "--nose" in str(error)
+        assert "set nose" in str(error).lower()
     else:
         assert distance_field.overlap(read, read_picture(path, nose="up")) > 0.97
 
@@ -278,5 +278,5 @@ def test_our_own_picture_needs_no_nose_until_it_is_changed(tmp_path):
     with Image.open(tmp_path / "ours.png") as ours:
         (notes := PngInfo()).add_text(*next(iter(ours.info.items())))
         ours.rotate(180).save(tmp_path / "turned.png", pnginfo=notes)
-    with pytest.raises(InputError, match="--nose"):
+    with pytest.raises(InputError, match="nose for a picture"):
         read_picture(tmp_path / "turned.png")

@@ -11,7 +11,17 @@ from aerogen.errors import ShapeError
 from aerogen.shapes.aircraft.aircraft import Aircraft
 from aerogen.shapes.aircraft.airframe import Airframe, Body, Surface
 from aerogen.shapes.aircraft.kind import AircraftKind
-from aerogen.shapes.aircraft.topview.distance_field import BAND, CELL, COLUMNS, ROWS, X, Y, from_polygons
+from aerogen.shapes.aircraft.top_view_studies import TopViewAircraft
+from aerogen.shapes.aircraft.topview.distance_field import (
+    BAND,
+    CELL,
+    COLUMNS,
+    ROWS,
+    X,
+    Y,
+    from_polygons,
+    mirrored,
+)
 
 
 def trapezoid(apex, span, root, tip, sweep_deg):
@@ -35,7 +45,7 @@ ENGINE = box(13, 18, 6, 2.3)
 
 def sized(field):
     """With a fuselage 40 m long."""
-    return Aircraft(field, length=40, top_view_only=True)
+    return TopViewAircraft(field, length=40)
 
 
 def drawn(airframe, *extras):
@@ -149,13 +159,13 @@ def test_twin_booms_carry_their_tail():
     assert (boom.y, boom.x[-1]) == pytest.approx((7, 40), abs=0.5)
 
 
-def test_specks_are_counted_but_not_read():
+def test_specks_are_not_read():
     clean = drawn(PLAIN)
     field = clean.field
     for x, y in [(-0.3, 0.49), (0.515, 0)]:
         field = np.minimum(field, (np.hypot(X[:, None] - x, Y - y) - 0.8 * CELL) / BAND)
     specked = sized(field)
-    assert (clean.pieces(), specked.pieces()) == (1, 4)
+    assert [ndimage.label(mirrored(each.field) < 0)[1] for each in (clean, specked)] == [1, 4]
     assert specked.measures() == pytest.approx(clean.measures(), rel=0.005)
 
 

@@ -10,7 +10,6 @@ from aerogen.datasets.collection import Collection
 from aerogen.datasets.fleet import combat, layouts, light, tailless, transports
 from aerogen.datasets.fleet.components import Factors
 from aerogen.datasets.fleet.side_views import with_heights
-from aerogen.errors import InputError, unknown
 from aerogen.shapes.aircraft.airframe import Airframe
 from aerogen.shapes.aircraft.heights import learned_array
 from aerogen.shapes.aircraft.topview.distance_field import from_polygons
@@ -59,11 +58,6 @@ def generate(
 ) -> list[FleetAircraft]:
     """Draw `count` aircraft of the given `types` (all by default), each type in proportion to its share."""
     names = TYPES if types is None else tuple(types)
-    if not names:
-        raise InputError(f"The fleet needs at least one aircraft type. Choose from: {', '.join(TYPES)}.")
-    for name in names:
-        if name not in _CATALOGUE:
-            raise unknown("aircraft type", name, TYPES)
     shares = np.array([_CATALOGUE[name][2] for name in names])
     drawn, upright = [], Factors(rng.spawn(1)[0])
     for _ in range(count):

@@ -7,9 +7,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from aerogen.shapes.aircraft.airframe import Body, Surface
-from aerogen.shapes.kind import Array
+from aerogen.shapes.aircraft.skins import cosine_spaced
+from aerogen.shapes.blending import smoothstep
 
-_STATIONS = (1 - np.cos(np.linspace(0, np.pi, 65))) / 2
+_STATIONS = cosine_spaced(64)
 Range = tuple[float, float]
 
 
@@ -64,14 +65,14 @@ def fuselage(
 
 def widened(body: Body, width: float, *, start: float, stop: float, rise: float, fall: float) -> Body:
     """`body` swollen to `width` by intakes or a fairing, which blend in over `rise` and out over `fall`."""
-    blend = _smoothstep((body.x - start) / rise) * _smoothstep((stop - body.x) / fall)
+    blend = smoothstep((body.x - start) / rise) * smoothstep((stop - body.x) / fall)
     return replace(body, half_width=body.half_width + blend * np.maximum(width / 2 - body.half_width, 0))
 
 
 def with_spinner(body: Body, *, length: float, width: float) -> Body:
     """Narrows the first `length` of the body to a propeller's spinner."""
     spinner = np.minimum(width / 2 * np.sqrt(body.x / length), body.half_width)
-    cowl = _smoothstep((body.x - length) / 0.03)
+    cowl = smoothstep((body.x - length) / 0.03)
     return replace(body, half_width=spinner + cowl * (body.half_width - spinner))
 
 
@@ -101,11 +102,6 @@ def wing_pod(wing: Surface, y: float, *, width: float, ahead: float, behind: flo
 
 def _leading_edge(wing: Surface, y: float) -> float:
     return float(np.interp(y, wing.y, wing.leading_edge))
-
-
-def _smoothstep(t: Array) -> Array:
-    t = np.clip(t, 0, 1)
-    return t * t * (3 - 2 * t)
 
 
 def trapezium(

@@ -8,7 +8,7 @@ import numpy as np
 from aerogen.datasets.fleet.components import Factors
 from aerogen.datasets.fleet.layouts import Layout
 from aerogen.shapes.aircraft.airframe import Airframe, Body, Surface
-from aerogen.shapes.aircraft.topview.cuts import ramp
+from aerogen.shapes.blending import ramp
 
 
 def with_heights(flat: Airframe, layout: Layout, draw: Factors) -> Airframe:

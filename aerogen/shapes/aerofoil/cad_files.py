@@ -44,10 +44,9 @@ class Chord:
         return cls(size, unit)
 
 
-def write_xyz(path: Path, coordinates: Array, chord: Chord) -> None:
-    """Writes x, y and a z of zero, parted by tabs and with no header, which is what curve importers take."""
-    points = np.pad(chord.size * coordinates, ((0, 0), (0, 1)))
-    np.savetxt(path, points.round(9) + 0.0, "%.9f", delimiter="\t")
+def write_points(path: Path, points: Array, row: str, *, title: str = "") -> None:
+    """Writes each of (n, 2) points in the format `row`. Adding zero leaves no minus zero."""
+    np.savetxt(path, points.round(9) + 0.0, row, header=title, comments="", encoding="utf-8")
 
 
 def write_dxf(path: Path, coordinates: Array, roots: Array, chord: Chord) -> None:

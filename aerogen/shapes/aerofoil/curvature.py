@@ -40,36 +40,36 @@ def curvatures(coefficients: Array) -> Array:
     return _bending_and_curvature(coefficients)[1]
 
 
-def measures(coefficients: Array, flat: float | None) -> dict[str, float]:
-    """`flat` is a threshold for reversals, in place of the default."""
+def measures(coefficients: Array, threshold: float | None) -> dict[str, float]:
+    """`threshold` is the least curvature that counts in a reversal, if not the default."""
     bending, curvature = _bending_and_curvature(coefficients)
     return {
         "curvature_reversals": sum(_reversals(surface[_BODY], FLAT) for surface in bending),
         **{
-            name: _reversals(*_counted(surface, flat))
+            name: _reversals(*_counted(surface, threshold))
             for name, surface in zip(REVERSALS, curvature, strict=True)
         },
         "te_curvature": float(np.abs(curvature[:, _TAIL]).max()),
     }
 
 
-def reversal_excess(curvature: Array, allowed: int, flat: float | None) -> float:
+def reversal_excess(curvature: Array, allowed: int, threshold: float | None) -> float:
     """How much the threshold would have to rise for a surface to have no more than `allowed` reversals.
 
     That is by the depth of its deepest alternation with one reversal more. It is continuous, and negative if
     the surface has room to spare.
     """
-    curvature, threshold = _counted(curvature, flat)
+    curvature, least = _counted(curvature, threshold)
     signed = np.array([curvature, -curvature])
     depth = np.maximum.accumulate(signed, axis=1)
     for _ in range(allowed + 1):  # the deepest alternation so far that ends on each sign
         depth = np.maximum.accumulate(np.minimum(depth[::-1], signed), axis=1)
-    return float(depth[:, -1].max()) - threshold
+    return float(depth[:, -1].max()) - least
 
 
-def _counted(curvature: Array, flat: float | None) -> tuple[Array, float]:
+def _counted(curvature: Array, threshold: float | None) -> tuple[Array, float]:
     """The curvature as it counts towards reversals, and the threshold."""
-    return (_COUNTED * curvature, FLAT) if flat is None else (curvature, flat)
+    return (_COUNTED * curvature, FLAT) if threshold is None else (curvature, threshold)
 
 
 def _bending_and_curvature(coefficients: Array, derivatives: Array = _DERIVATIVES) -> tuple[Array, Array]:
@@ -78,6 +78,6 @@ def _bending_and_curvature(coefficients: Array, derivatives: Array = _DERIVATIVE
     return bending, bending / (stretch * np.sqrt(stretch))
 
 
-def _reversals(curvature: Array, flat: float) -> float:
-    signs = curvature[np.abs(curvature) > flat] > 0
+def _reversals(curvature: Array, threshold: float) -> float:
+    signs = curvature[np.abs(curvature) > threshold] > 0
     return float(np.count_nonzero(signs[1:] != signs[:-1]))

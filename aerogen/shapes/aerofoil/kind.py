@@ -80,10 +80,10 @@ class AerofoilKind(Kind):
         gap = self.trailing_edge_gap
         if gap is not None and not (isinstance(gap, Real) and 0 <= gap <= _WIDEST_GAP):
             raise InputError(f"trailing_edge_gap is in chords, from 0 to {_WIDEST_GAP}, not {gap!r}.")
-        flat = self.reversal_threshold
-        if flat is not None and not (isinstance(flat, Real) and 0 < flat <= 1):
+        threshold = self.reversal_threshold
+        if threshold is not None and not (isinstance(threshold, Real) and 0 < threshold <= 1):
             raise InputError(
-                f"reversal_threshold is a curvature per chord, above 0 and up to 1, not {flat!r}."
+                f"reversal_threshold is a curvature per chord, above 0 and up to 1, not {threshold!r}."
             )
         Chord.of(self.chord)
 

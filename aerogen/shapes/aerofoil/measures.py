@@ -51,9 +51,9 @@ def stations_among(names: Iterable[str]) -> tuple[str, ...]:
 
 
 def measures(
-    coefficients: Array, stations: tuple[str, ...] = (), flat: float | None = None
+    coefficients: Array, stations: tuple[str, ...] = (), threshold: float | None = None
 ) -> dict[str, float]:
-    """`flat` is the curvature below which a surface counts as straight, if not the default."""
+    """`threshold` is the curvature below which a surface counts as straight, if not the default."""
     camber, half = _VALUES[0] @ coefficients[0], _VALUES[1] @ coefficients[1]
     thickest, thickness_position = _peak(half)
     most_camber, camber_position = _peak(camber)
@@ -67,7 +67,7 @@ def measures(
         "trailing_edge_angle_deg": _edge_angle(camber, half),
         "trailing_edge_gap": 2 * float(coefficients[1, -1]),
         "rear_wedge": 2 * float((half[_REAR] / (1 - _X[_REAR])).min()),
-        **curvature.measures(coefficients, flat),
+        **curvature.measures(coefficients, threshold),
         "te_droop_deg": _droop(camber),
     }
     for name in stations:

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from aerogen.errors import InputError
 from aerogen.files import PathLike, publishing
 from aerogen.shapes.aerofoil import curvature, measures, splines
-from aerogen.shapes.aerofoil.cad_files import Chord, write_dxf, write_xyz
+from aerogen.shapes.aerofoil.cad_files import Chord, write_dxf, write_points
 from aerogen.shapes.display import save_picture
 from aerogen.shapes.kind import Array, Shape
 
@@ -25,7 +25,7 @@ class Section(Shape):
     values: Array  # float32 of `splines.SHAPE`
     stations: tuple[str, ...] = ()  # names of further measures, such as `thickness_at_33`
     chord: float | str | None = None  # at which it is saved, unless `save` is given another
-    flat: float | None = None  # the least curvature that counts in a reversal, if not the default
+    reversal_threshold: float | None = None  # the least curvature that counts in a reversal
 
     @property
     def coordinates(self) -> Array:
@@ -41,7 +41,7 @@ class Section(Shape):
         return np.array([camber + half, camber - half])
 
     def measures(self) -> dict[str, float]:
-        return measures.measures(self._coefficients, self.stations, self.flat)
+        return measures.measures(self._coefficients, self.stations, self.reversal_threshold)
 
     def curvatures(self) -> tuple[Array, Array]:
         """(n,) x, and the (2, n) curvature of the top and of the bottom there, positive where convex."""
@@ -60,13 +60,13 @@ class Section(Shape):
             elif suffix == ".dxf":
                 write_dxf(draft, self.coordinates, _ROUND, size)
             elif suffix == ".csv":
-                _write_points(draft, size.size * self.coordinates, "x,y", "%.9f,%.9f")
+                write_points(draft, size.size * self.coordinates, "%.9f,%.9f", title="x,y")
             elif suffix == ".dat":
                 # The title starts with a word, or XFOIL would take that of 000.dat for a point.
                 title = f"aerogen {' '.join(Path(path).stem.split())}"
-                _write_points(draft, self.coordinates, title, "%11.9f %12.9f")
-            else:
-                write_xyz(draft, self.coordinates, size)
+                write_points(draft, self.coordinates, "%11.9f %12.9f", title=title)
+            else:  # curve importers take x, y and z, parted by tabs and with no header
+                write_points(draft, size.size * self.coordinates, "%.9f\t%.9f\t0.000000000")
 
     def curves(self) -> list[Array]:
         return [self.coordinates]
@@ -74,11 +74,6 @@ class Section(Shape):
     @cached_property
     def _coefficients(self) -> Array:
         return splines.coefficients_of(self.values)
-
-
-def _write_points(path: Path, points: Array, title: str, row: str) -> None:
-    # Adding zero leaves no minus zero.
-    np.savetxt(path, points.round(9) + 0.0, row, header=title, comments="", encoding="utf-8")
 
 
 def raised_nose(height: float) -> Array:

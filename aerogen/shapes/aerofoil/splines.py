@@ -101,9 +101,8 @@ def smooth_directions() -> Array:
     terms = [x ** (k + 0.5) * (1 - x) ** (8 - k) for k in range(8)]
     coefficients = np.zeros((2, 8, *SHAPE))
     for row, curves in enumerate([[x * (1 - x) ** 8.5, *terms[1:]], terms]):
-        coefficients[row, :, row] = np.linalg.lstsq(functions(roots)[row], np.transpose(curves), rcond=None)[
-            0
-        ].T
+        fit = np.linalg.lstsq(functions(roots)[row], np.transpose(curves), rcond=None)[0]
+        coefficients[row, :, row] = fit.T
     arrays = (_TO_ARRAY @ coefficients[..., None]).reshape(16, -1)
     return np.linalg.qr(arrays.T)[0].T.reshape(16, *SHAPE)
 
@@ -246,9 +245,8 @@ def _normal_shares(roots: Array, y: Array) -> Array:
 
 def _solved(rows: Array, targets: Array) -> Array:
     """Least squares, with no thickness below the least."""
-    size = SIZE
     triangle = np.asarray(np.linalg.qr(np.column_stack([rows, targets]), mode="r"))
     matrix, right = triangle[:-1, :-1], triangle[:-1, -1]
-    spare, _ = nnls(matrix[size:, size:], right[size:] - matrix[size:, size:] @ LEAST)
+    spare, _ = nnls(matrix[SIZE:, SIZE:], right[SIZE:] - matrix[SIZE:, SIZE:] @ LEAST)
     half = LEAST + spare
-    return np.r_[np.linalg.solve(matrix[:size, :size], right[:size] - matrix[:size, size:] @ half), half]
+    return np.r_[np.linalg.solve(matrix[:SIZE, :SIZE], right[:SIZE] - matrix[:SIZE, SIZE:] @ half), half]

@@ -6,15 +6,15 @@ from dataclasses import dataclass, replace
 from dataclasses import field as dataclass_field
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageDraw
 
 from aerogen.errors import InputError, ShapeError
-from aerogen.files import PathLike
-from aerogen.shapes.aircraft import export, heights, seating
+from aerogen.files import PathLike, publishing
+from aerogen.shapes.aircraft import assembly, export, heights
 from aerogen.shapes.aircraft.airframe import Airframe
 from aerogen.shapes.aircraft.configuration import Configuration
 from aerogen.shapes.aircraft.document import to_json
@@ -22,9 +22,7 @@ from aerogen.shapes.aircraft.measures import measure
 from aerogen.shapes.aircraft.own_mesh import FORMATS as MESH_FORMATS
 from aerogen.shapes.aircraft.own_mesh import MeshSource, OwnMesh
 from aerogen.shapes.aircraft.topview import distance_field as fields
-from aerogen.shapes.aircraft.topview.silhouette import pieces
-from aerogen.shapes.aircraft.topview.to_airframe import AirframeFit, read_airframe
-from aerogen.shapes.aircraft.usual_heights import with_usual_heights
+from aerogen.shapes.aircraft.topview.to_airframe import AirframeFit
 from aerogen.shapes.display import draw_curves
 from aerogen.shapes.kind import Array, Shape
 from aerogen.shapes.surface.mesh import HEAVY
@@ -46,8 +44,6 @@ class Aircraft(Shape):
     length: float | None = None  # overall, in metres. This or `span` rescales it
     span: float | None = None
     configuration: Configuration | None = None  # a study's changes to its engines, fin and sections
-    # Whether it belongs to a study of top views, where rules give the heights and `length` is the fuselage's.
-    top_view_only: bool = False
     requested: tuple[str, ...] = ()  # further measures, such as `twist_at_75_deg`
     options: export.ExportOptions = dataclass_field(default_factory=export.ExportOptions)
     fault: str | None = None  # why it is no valid design, if a change to a baseline was too large
@@ -57,6 +53,7 @@ class Aircraft(Shape):
     baseline_length: float | None = None  # m, of the baseline of the study that gave it its size
 
     has_solid = True
+    top_view_only: ClassVar[bool] = False  # true only for a `TopViewAircraft`
 
     @classmethod
     def of(cls, airframe: Airframe, *, in_metres: bool = True) -> Self:
@@ -80,7 +77,9 @@ class Aircraft(Shape):
     @property
     def to_scale(self) -> bool:
         """Whether its airframe is in metres."""
-        return bool(self.length or self.span or self._has_own_size)
+        if self.length or self.span:
+            return True
+        return self.in_metres if self.exact is not None else bool(heights.size_of(self._array))
 
     @cached_property
     def airframe(self) -> Airframe:
@@ -92,7 +91,7 @@ class Aircraft(Shape):
 
     @property
     def record(self) -> str | None:
-        if self.exact is None or self.top_view_only:
+        if self.exact is None:
             return None
         return to_json(self.unconfigured, to_scale=self.to_scale, indent=None)
 
@@ -109,15 +108,7 @@ class Aircraft(Shape):
         """Its airframe, at its size, before a study's `configuration` has changed any part."""
         if self.fault is not None:
             raise ShapeError(self.fault)
-        if self.top_view_only:
-            return with_usual_heights(self._reading.airframe).scaled(self.length or 1.0)
-        return self._sized(self.exact or seating.airframe_of(self._array))
-
-    @property
-    def _has_own_size(self) -> bool:
-        if self.top_view_only:
-            return False
-        return self.in_metres if self.exact is not None else bool(heights.size_of(self._array))
+        return self._sized(self.exact or assembly.airframe_of(self._array))
 
     def _sized(self, airframe: Airframe) -> Airframe:
         if self.span:
@@ -129,25 +120,21 @@ class Aircraft(Shape):
         return airframe.scaled((self.length or 1.0) / airframe.length)
 
     @cached_property
-    def _reading(self) -> AirframeFit:
-        return read_airframe(self.field) if self.top_view_only else seating.top_view_of(self._array)
+    def _top_view_fit(self) -> AirframeFit:
+        return assembly.top_view_of(self._array)
 
     def measures(self) -> dict[str, float]:
         return measure(
             self.airframe, to_scale=self.to_scale, requested=self.requested, top_view_only=self.top_view_only
         )
 
-    def pieces(self) -> int:
-        """How many separate pieces the whole top view has, down to the smallest speck."""
-        return len(pieces(fields.mirrored(self.field) < 0)[1]) - 1
-
     def airframe_overlap(self) -> float:
         """Intersection over union of its top view and the parts that are read from that."""
-        reading, pixels = self._reading, 1024
+        fit, pixels = self._top_view_fit, 1024
         scale = pixels / (fields.ROWS * fields.CELL)
         picture = Image.new("1", (pixels, pixels))
-        for polygon in reading.airframe.polygons():
-            points = (polygon * reading.length + (reading.nose, 0))[:, ::-1] * scale + pixels / 2
+        for polygon in fit.airframe.polygons():
+            points = (polygon * fit.length + (fit.nose, 0))[:, ::-1] * scale + pixels / 2
             ImageDraw.Draw(picture).polygon(points.ravel().tolist(), fill=1)
         half = np.asarray(picture)[:, pixels // 2 :]
         inside = fields.to_picture(self.field, pixels)[:, pixels // 2 :] > 0.5
@@ -156,10 +143,25 @@ class Aircraft(Shape):
     def save(self, path: PathLike) -> None:
         """Writes the airframe in one of `export.FORMATS` or, in a study of its own mesh, that mesh."""
         path = Path(path)
-        if self.own_mesh is None or path.suffix.lower()[1:] not in MESH_FORMATS:
-            export.save(path, self)
-        else:
+        if self.own_mesh is not None and path.suffix.lower()[1:] in MESH_FORMATS:
             self.deformed_mesh().save(self.airframe, path)
+            return
+        suffix = export.checked_format(path, to_scale=self.to_scale)
+        with publishing(path) as draft:
+            if suffix == "png":
+                export.write_top_view(self.top_view(), draft)
+            elif suffix == "stl":
+                self._write_stl(draft)
+            else:
+                export.write_airframe(
+                    self.airframe, draft, suffix, to_scale=self.to_scale, half=self.options.half
+                )
+
+    def _write_stl(self, path: Path) -> None:
+        from aerogen.shapes.aircraft.solid_mesh import solid
+
+        mesh = solid(self.airframe, resolution=self.options.resolution, half=self.options.half)
+        mesh.write_stl(path, binary=self.options.binary)
 
     def deformed_mesh(self) -> OwnMesh:
         """The study's mesh, if this design is a change of it."""
@@ -210,8 +212,7 @@ class Aircraft(Shape):
 
             return three_views(self.airframe, with_pylons=with_pylons)
         except (ShapeError, ImportError):
-            size = self.length or self.span or heights.size_of(self._array) or 1
-            return [[_nose_up(edge + np.array([0.5, 0])) * size for edge in fields.edges(self.field)]]
+            return [list(map(_nose_up, self._sized_field_edges()))]
 
     def solid(self, *, rough: bool = False) -> tuple[Array, Array]:
         """The study's own mesh, or else the parts left to overlap, which is far quicker than their union."""
@@ -232,8 +233,12 @@ class Aircraft(Shape):
 
                 return airframe_edges(self.airframe)
         except ShapeError:  # an invalid top view has no airframe, but is still drawn
-            return [(edge + np.array([0.5, 0])) * (self.length or 1) for edge in fields.edges(self.field)]
+            return self._sized_field_edges()
         return fields.edges(self.field)
+
+    def _sized_field_edges(self) -> list[Array]:
+        size = self.length or self.span or heights.size_of(self._array) or 1
+        return [(edge + np.array([0.5, 0])) * size for edge in fields.edges(self.field)]
 
 
 def _nose_up(edge: Array) -> Array:

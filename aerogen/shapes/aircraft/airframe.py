@@ -81,11 +81,12 @@ class Body:
 
     def polygon(self) -> Array:
         """(points, 2) its top view."""
-        return np.c_[np.r_[self.x, self.x[::-1]], self.y + np.r_[self.half_width, -self.half_width[::-1]]]
+        y = self.y + _out_and_back(self.half_width, -self.half_width)
+        return np.column_stack([_out_and_back(self.x, self.x), y])
 
     def corners(self) -> Array:
         """(points, 3) points that bound it."""
-        return np.c_[self.polygon(), np.r_[self.top, self.bottom[::-1]]]
+        return np.column_stack([self.polygon(), _out_and_back(self.top, self.bottom)])
 
 
 @dataclass(frozen=True, eq=False)
@@ -196,10 +197,8 @@ class Surface:
         if self.sections.size:
             camber, half = self.sections.swapaxes(0, 1) @ _section_functions(x.astype(float).tobytes())
             return camber, half * self.thickness_ratio[:, None]
-        # NACA Report 460.
-        camber = 1 - ((x - 0.4) / np.where(x < 0.4, 0.4, 0.6)) ** 2
         half = 5 * (0.2969 * np.sqrt(x) - 0.126 * x - 0.3516 * x**2 + 0.2843 * x**3 - 0.1015 * x**4)
-        return np.outer(self.camber, camber), np.outer(self.thickness_ratio, half)
+        return np.outer(self.camber, naca_camber(x)), np.outer(self.thickness_ratio, half)
 
     def with_values(self, **lists: ArrayLike) -> Self:
         """As `dataclasses.replace`, where one number may stand for every section."""
@@ -227,12 +226,12 @@ class Surface:
 
     def polygon(self) -> Array:
         """(points, 2) its top view."""
-        trailing_edge = self.leading_edge + self.chord
-        return np.c_[np.r_[self.leading_edge, trailing_edge[::-1]], np.r_[self.y, self.y[::-1]]]
+        x = _out_and_back(self.leading_edge, self.leading_edge + self.chord)
+        return np.column_stack([x, _out_and_back(self.y, self.y)])
 
     def corners(self) -> Array:
         """(points, 3) the ends of each section's chord, without its twist."""
-        return np.c_[self.polygon(), np.r_[self.z, self.z[::-1]]]
+        return np.column_stack([self.polygon(), _out_and_back(self.z, self.z)])
 
     def _outer_line(self, values: Array) -> tuple[float, float]:
         """The slope and offset of the best straight line over the outer panel."""
@@ -240,6 +239,16 @@ class Surface:
         outer, centred = np.interp(y, self.y, values), y - y.mean()
         slope = centred @ outer / (centred @ centred)
         return slope, outer.mean() - slope * y.mean()
+
+
+def _out_and_back(out: Array, back: Array) -> Array:
+    """Joins values along a part's two edges, in the order of a closed polygon."""
+    return np.concatenate([out, back[::-1]])
+
+
+def naca_camber(x: Array) -> Array:
+    """The NACA four-digit camber line (NACA Report 460) of unit height, which peaks at 40 % of the chord."""
+    return 1 - ((x - 0.4) / np.where(x < 0.4, 0.4, 0.6)) ** 2
 
 
 @lru_cache(maxsize=32)

@@ -12,13 +12,12 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.interpolate import BSpline, make_interp_spline
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
 from aerogen.shapes.aircraft.skins import PartSkin
 from aerogen.shapes.aircraft.solid_mesh import SYMMETRY, union
 from aerogen.shapes.aircraft.spline_skins import DEGREE, ExactSurface, Plane, SplineSurface, smooth
 from aerogen.shapes.kind import Array
+from aerogen.shapes.surface.mesh import connected, edges_of
 
 _REFINEMENTS, _TARGET = 4, 1e-6  # rounds of adding points to the edges, until they stray by this of the size
 _CLOSEST = 1e-7  # of the size: closer vertices are one
@@ -93,16 +92,14 @@ class _Borders:
     """Where a closed mesh passes between surfaces. Side 3 t + k starts at corner k of triangle t."""
 
     def __init__(self, triangles: Array, surfaces: Array) -> None:
-        self.start, self.end = triangles.ravel(), np.roll(triangles, -1, axis=1).ravel()
+        self.start, self.end = edges_of(triangles).T
         there, back = (a * len(self.start) + b for a, b in ((self.start, self.end), (self.end, self.start)))
         self.opposite = np.empty(len(there), int)
         self.opposite[np.argsort(there)] = np.argsort(back)
         own, beyond = np.arange(len(there)) // 3, self.opposite // 3
         self.is_border = surfaces[own] != surfaces[beyond]
-        inner = ~self.is_border
-        links = coo_array((np.ones(inner.sum()), (own[inner], beyond[inner])), shape=(len(triangles),) * 2)
         # A face is a connected piece of a surface.
-        self.face_of = connected_components(links, directed=False)[1]
+        self.face_of = connected(np.c_[own, beyond][~self.is_border], len(triangles))
         self.surface_of = surfaces[np.unique(self.face_of, return_index=True)[1]]
 
     def traced(self) -> tuple[list[list[int]], dict[int, list[Loop]]]:

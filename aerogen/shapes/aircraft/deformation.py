@@ -10,6 +10,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from aerogen.shapes.aircraft.airframe import Airframe, Body, Part, Surface
+from aerogen.shapes.blending import smoothstep
 from aerogen.shapes.kind import Array
 
 _JUNCTION = 0.012  # of the aircraft's size: the width over which two parts that touch are blended
@@ -50,11 +51,6 @@ class Deformation:
                 moves[rows] += self._weights[name][rows, None] * place.moves(part)
         moves[:, 1] *= self._side
         return moves
-
-
-def smoothstep(t: Array) -> Array:
-    t = np.clip(t, 0, 1)
-    return t * t * (3 - 2 * t)
 
 
 def _values(part: Part) -> list[Array]:

@@ -1,14 +1,12 @@
-"""Writes an aircraft in the format that a file's suffix names."""
+"""The formats in which an aircraft is written, and their options."""
 
 from dataclasses import dataclass
 from numbers import Integral
 from pathlib import Path
-from typing import Protocol
 
 import numpy as np
 
 from aerogen.errors import InputError, unknown
-from aerogen.files import publishing
 from aerogen.shapes.aircraft.airframe import Airframe
 from aerogen.shapes.aircraft.avl import to_avl
 from aerogen.shapes.aircraft.document import to_json
@@ -43,47 +41,29 @@ class ExportOptions:
             )
 
 
-class Exportable(Protocol):
-    @property
-    def airframe(self) -> Airframe: ...
-    @property
-    def to_scale(self) -> bool: ...
-    @property
-    def top_view_only(self) -> bool: ...
-    @property
-    def options(self) -> ExportOptions: ...
-    def top_view(self) -> Array: ...
-
-
-def save(path: Path, aircraft: Exportable) -> None:
+def checked_format(path: Path, *, to_scale: bool) -> str:
+    """Returns the format that the suffix names, if it is one that this aircraft can be written in."""
     suffix = path.suffix.lower().removeprefix(".")
     if suffix not in FORMATS:
         raise unknown("aircraft format", suffix, FORMATS)
-    if suffix in ("step", "stp") and not aircraft.to_scale:
+    if suffix in ("step", "stp") and not to_scale:
         raise InputError(
             "A STEP file states its unit, but this aircraft has no size. Give units, length or span."
         )
-    with publishing(path) as draft:
-        if suffix == "png":
-            save_picture(np.rint(255 - 255 * to_picture(aircraft.top_view(), PIXELS)), draft)
-        elif suffix == "json":
-            draft.write_text(to_json(aircraft.airframe, to_scale=aircraft.to_scale), encoding="utf-8")
-        elif suffix in ("avl", "vspscript"):
-            text = (to_avl if suffix == "avl" else to_vspscript)(aircraft.airframe)
-            draft.write_text(text, encoding="utf-8")
-        elif suffix in ("step", "stp"):
-            from aerogen.shapes.aircraft.step_file import write_step
-
-            write_step(aircraft.airframe, draft, half=aircraft.options.half)
-        else:
-            _write_stl(draft, aircraft)
+    return suffix
 
 
-def _write_stl(path: Path, aircraft: Exportable) -> None:
-    """A study of top views keeps the binary files, and the mesh, that its earlier trials had."""
-    from aerogen.shapes.aircraft import stl_file
-    from aerogen.shapes.aircraft.solid_mesh import solid
+def write_top_view(field: Array, path: Path) -> None:
+    save_picture(np.rint(255 - 255 * to_picture(field, PIXELS)), path)
 
-    options, stored = aircraft.options, aircraft.top_view_only
-    mesh = solid(aircraft.airframe, resolution=options.resolution, half=options.half, top_view_only=stored)
-    (stl_file.write_binary if options.binary or stored else stl_file.write_text)(mesh, path)
+
+def write_airframe(airframe: Airframe, path: Path, suffix: str, *, to_scale: bool, half: bool) -> None:
+    """Writes one of the formats that describe the parts, and not a mesh or a picture of them."""
+    if suffix == "json":
+        path.write_text(to_json(airframe, to_scale=to_scale), encoding="utf-8")
+    elif suffix in ("avl", "vspscript"):
+        path.write_text((to_avl if suffix == "avl" else to_vspscript)(airframe), encoding="utf-8")
+    else:
+        from aerogen.shapes.aircraft.step_file import write_step
+
+        write_step(airframe, path, half=half)

@@ -30,10 +30,11 @@ from aerogen.shapes.aircraft.own_mesh import MeshSource, OwnMesh
 from aerogen.shapes.aircraft.parametrisation import (
     USUAL_STATIONS,
     AircraftChanges,
-    Kept,
+    StudyArrays,
     prepared,
     with_real_sections,
 )
+from aerogen.shapes.aircraft.top_view_studies import TopViewAircraft
 from aerogen.shapes.aircraft.topview import picture
 from aerogen.shapes.aircraft.topview.distance_field import (
     areas_swept,
@@ -47,6 +48,8 @@ from aerogen.shapes.kind import Array, FolderClaim, Kind, Shape, finite_numbers,
 from aerogen.shapes.mesh_readers.loading import SOLVER_SUFFIXES
 from aerogen.shapes.mesh_readers.loading import SUFFIXES as MESH_SUFFIXES
 
+# The fields that `AircraftKind.configured` sets itself. `units` and `geometry` are already names in `Kind`.
+_FIELDS = {"units": "mesh_units", "geometry": "geometry_setting", "configuration": "configuration"}
 _MOST_STATIONS = 12
 _ALIKE = 1.5  # a file whose length is within this factor of a study's baseline is a variant of that
 _SIDE_VIEW = 0.3  # the area of change that counts as much as moving the whole skin by its length
@@ -81,7 +84,6 @@ class AircraftKind(Kind):
     search_settings = ("freeze", "stations")
     size_settings = ("length", "span")
     file_settings = ("nose", "up", "units")
-    evaluator_settings = ("configuration",)
     precision = np.float16
     error_name = "1 - IoU"
 
@@ -96,18 +98,18 @@ class AircraftKind(Kind):
     binary: bool = False
     resolution: int | None = None
     # The settings from here on are a study's.
-    handed_out: str | None = None  # the setting `geometry`: "mesh" or "loft"
+    geometry_setting: str | None = None  # the setting `geometry`: "mesh" or "loft"
     sections: str | None = None  # the aerofoils that changes to the wing's sections are learned from
     stations: Sequence[float] | None = None  # shares of the half-span at which twist and sections change
     freeze: Sequence[str] | None = None  # the parts of a baseline that a search leaves alone
     learns_heights: bool = True  # false for a stored model or data set whose arrays are bare fields
-    top_view_only: bool = False  # as in `Aircraft`
+    top_view_only: bool = False  # true in a study of format 1, whose shapes are `TopViewAircraft`
     # In a study, the baseline's length in metres, and the factor by which `length` or `span` scaled its file.
     baseline_length: float | None = None
     baseline_factor: float | None = None
     mesh_format: str | None = None  # of the baseline's own mesh, if the study hands that out
     has_planforms: bool = True  # whether it has data to learn changes of planform from
-    kept: Path | None = None  # the file of the arrays that `prepared` gave
+    arrays_file: Path | None = None  # holds the arrays that `prepared` returned
 
     @property
     def differentiable(self) -> bool:
@@ -140,8 +142,8 @@ class AircraftKind(Kind):
         for part in self.freeze or ():
             if part not in FREEZABLE:
                 raise unknown("part to freeze", str(part), FREEZABLE)
-        if self.handed_out not in (None, "mesh", "loft"):
-            raise unknown("geometry", str(self.handed_out), ("mesh", "loft"))
+        if self.geometry_setting not in (None, "mesh", "loft"):
+            raise unknown("geometry", str(self.geometry_setting), ("mesh", "loft"))
         if not isinstance(self.sections, str | None):
             raise InputError(
                 f'sections is "aerofoils", or a folder or a model of them, not {self.sections!r}.'
@@ -161,11 +163,11 @@ class AircraftKind(Kind):
         return measures.units(to_scale=self.to_scale, requested=self.requested)
 
     def configured(self, **settings: Any) -> Self:
-        """`units` and `geometry` are kept under other names. A new `length` or `span` replaces the other."""
-        unit, handed_out = settings.pop("units", self.mesh_units), settings.pop("geometry", self.handed_out)
+        """An evaluator may also give a `configuration`. A new `length` or `span` replaces the other."""
+        own = {field: settings.pop(name) for name, field in _FIELDS.items() if name in settings}
         if settings.get("length") or settings.get("span"):
             settings = {"length": None, "span": None} | settings
-        return replace(super().configured(**settings), mesh_units=unit, handed_out=handed_out)
+        return replace(super().configured(**settings), **own)
 
     def scaled_like(self, shape: Shape) -> Self:
         if self.to_scale or not (isinstance(shape, Aircraft) and shape.to_scale and measures_of(shape)):
@@ -173,7 +175,7 @@ class AircraftKind(Kind):
         return replace(self, baseline_length=shape.unconfigured.length)
 
     def setting(self, name: str) -> Any:
-        return getattr(self, {"units": "mesh_units", "geometry": "handed_out"}.get(name, name))
+        return getattr(self, _FIELDS.get(name, name))
 
     def with_measures(self, names: Iterable[str]) -> Self:
         return replace(self, requested=measures.requested_among([*self.requested, *names]))
@@ -251,17 +253,16 @@ class AircraftKind(Kind):
             array = from_polygons(exact.polygons()) if exact and not array.size else heights.field_of(array)
         array.flags.writeable = False  # the airframe read from it is cached
         length, span = self._size(exact.length if exact and in_metres else None)
-        return Aircraft(
+        return (TopViewAircraft if self.top_view_only else Aircraft)(
             array,
             exact,
             in_metres,
             length,
             span,
             self.configuration,
-            self.top_view_only,
             self.requested,
             self.export_options,
-            own_mesh=partial(_mesh_in, self.kept) if self.kept and self.mesh_format else None,
+            own_mesh=partial(_mesh_in, self.arrays_file) if self.arrays_file and self.mesh_format else None,
             baseline_length=self.baseline_length,
         )
 
@@ -285,7 +286,7 @@ class AircraftKind(Kind):
 
     def fixed_by(self, baseline: Shape | None, *, has_data: bool = True) -> dict[str, Any]:
         if not isinstance(baseline, Aircraft):
-            if self.freeze or self.sections or self.handed_out == "mesh":
+            if self.freeze or self.sections or self.geometry_setting == "mesh":
                 raise InputError("freeze, sections and geometry say how a baseline may change. Give one.")
             return {}
         if not has_data and not self.sections:
@@ -313,14 +314,20 @@ class AircraftKind(Kind):
             obstacle = "half, binary and resolution are settings of a loft"
         else:
             suffix = source.path.suffix.lower()[1:]
-            is_wanted = self.handed_out == "mesh" or (self.handed_out is None and source.is_closed)
+            is_wanted = self.geometry_setting == "mesh" or (
+                self.geometry_setting is None and source.is_closed
+            )
             return (suffix if suffix in own_mesh.FORMATS else "stl") if is_wanted else None
-        if self.handed_out == "mesh":
+        if self.geometry_setting == "mesh":
             raise InputError(f'geometry = "mesh" hands out the baseline\'s own mesh, but {obstacle}.')
         return None
 
-    def in_study(self, fixed: Mapping[str, Any] | None, kept: Path | None = None) -> Self:
-        return replace(self, top_view_only=True) if fixed is None else replace(self, **fixed, kept=kept)
+    def in_study(self, fixed: Mapping[str, Any] | None, arrays_file: Path | None = None) -> Self:
+        return (
+            replace(self, top_view_only=True)
+            if fixed is None
+            else replace(self, **fixed, arrays_file=arrays_file)
+        )
 
     @property
     def partner(self) -> tuple[str, str] | None:
@@ -342,7 +349,7 @@ class AircraftKind(Kind):
         assert isinstance(baseline, Aircraft)
         if self.top_view_only:
             return None
-        modes = Kept.at(self.kept).modes if self.kept and self.partner else np.zeros(0)
+        modes = StudyArrays.at(self.arrays_file).modes if self.arrays_file and self.partner else np.zeros(0)
         return AircraftChanges.of(baseline, self._frozen, self._stations, modes)
 
     @property
@@ -372,7 +379,7 @@ class AircraftKind(Kind):
 
     @property
     def cells(self) -> Array | None:
-        return _mesh_in(self.kept).mesh.faces if self.kept and self.mesh_format else None
+        return _mesh_in(self.arrays_file).mesh.faces if self.arrays_file and self.mesh_format else None
 
     def tidied(self, array: Array) -> Array:
         """A decoded array has no size, whatever a fading residual may have added to it."""
@@ -400,8 +407,8 @@ class AircraftKind(Kind):
         return np.array([1 - overlap(a, b) for a, b in pairs])
 
 
-def _mesh_in(kept: Path) -> OwnMesh:
-    return Kept.at(kept).mesh
+def _mesh_in(arrays_file: Path) -> OwnMesh:
+    return StudyArrays.at(arrays_file).mesh
 
 
 def _check_stations(stations: Any, sections: str | None) -> None:

@@ -35,10 +35,6 @@ _OF_SECTION = {"spar_depth": "", "twist_deg": "deg"} | section_measures.UNITS
 _USUAL = tuple(name.format(n) for name in ("thickness_at_{}", "twist_at_{}_deg") for n in (30, 60, 90))
 
 
-def tail_volume(airframe: Airframe) -> float:
-    return volume_coefficient(airframe.tail, airframe.wing)
-
-
 def _cabin(body: Body) -> tuple[Array, Array]:
     """The floor's width at even stations, and the length of cabin that each stands for."""
     x = np.linspace(body.x[0], body.x[-1], 400)
@@ -181,7 +177,7 @@ _MEASURES: dict[str, tuple[str, Callable[[Airframe, _Extent], float]]] = {
     "inner_sweep_deg": ("deg", lambda a, _: _inner_sweep_deg(a.wing)),
     "taper": ("", lambda a, _: a.wing.taper),
     "dihedral_deg": ("deg", lambda a, _: a.wing.dihedral_deg),
-    "tail_volume": ("", lambda a, _: tail_volume(a)),
+    "tail_volume": ("", lambda a, _: volume_coefficient(a.tail, a.wing)),
     "canard_volume": ("", lambda a, _: volume_coefficient(a.canard, a.wing)),
     "tail_aspect_ratio": ("", lambda a, _: tail.aspect_ratio if (tail := _stabiliser(a)) else 0),
     "tail_taper": ("", lambda a, _: tail.taper if (tail := _stabiliser(a)) else 0),

@@ -22,6 +22,7 @@ from aerogen.shapes.surface.mesh import (
     dots,
     edge_keys,
     edges_of,
+    has_three_vertices,
     lengths,
     places,
     size_of,
@@ -61,7 +62,7 @@ class MeshSource:
         """Whether each edge joins two triangles, but for those of a half model on its plane of symmetry."""
         mesh = self.wall
         corners = places(mesh.vertices)[mesh.faces]
-        whole = (corners != np.roll(corners, 1, axis=1)).all(axis=1)
+        whole = has_three_vertices(corners)
         _, first, counts = np.unique(
             edge_keys(corners[whole], len(mesh.vertices)), return_index=True, return_counts=True
         )
@@ -142,7 +143,7 @@ class OwnMesh:
         vertices = self.vertices(airframe)
         for _ in range(_MENDING_ROUNDS):
             areas = vector_areas(vertices, self.mesh.faces)
-            turned = self.mesh.faces[(dots(areas, self._areas) <= 0) & self._is_firm]
+            turned = self.mesh.faces[(dots(areas, self._areas) <= 0) & self._has_area]
             if not len(turned) or not self._mend_slivers(vertices, turned):
                 break
         if len(turned):
@@ -197,7 +198,7 @@ class OwnMesh:
         return vector_areas(self.mesh.vertices, self.mesh.faces)
 
     @cached_property
-    def _is_firm(self) -> Array:
+    def _has_area(self) -> Array:
         return lengths(self._areas) > _DEGENERATE * self.mesh.size**2
 
     @cached_property

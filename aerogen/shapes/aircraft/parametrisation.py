@@ -13,10 +13,10 @@ from aerogen.shapes.aircraft import wing_sections
 from aerogen.shapes.aircraft.aircraft import Aircraft
 from aerogen.shapes.aircraft.airframe import Airframe, Part, Surface
 from aerogen.shapes.aircraft.changes import AirframeChanges, exposed_share, root_of
-from aerogen.shapes.aircraft.deformation import smoothstep
 from aerogen.shapes.aircraft.measures import reversal_depths
 from aerogen.shapes.aircraft.own_mesh import OwnMesh
 from aerogen.shapes.aircraft.wing_sections import SectionChanges
+from aerogen.shapes.blending import smoothstep
 from aerogen.shapes.kind import Array, Shape, measures_of
 
 USUAL_STATIONS = (0, 0.35, 0.7, 1)
@@ -25,15 +25,15 @@ _FILLET = 0.1  # of the exposed half-span, over which changes to twist and secti
 
 
 @dataclass(frozen=True, eq=False)
-class Kept:
+class StudyArrays:
     """The arrays that a study has stored: its baseline's own mesh, and the modes of its sections."""
 
     path: Path
 
     @staticmethod
-    def at(path: Path) -> "Kept":
+    def at(path: Path) -> "StudyArrays":
         """Each trial's shape asks for this, and placing a large mesh's vertices takes seconds."""
-        return _kept(path, path.stat().st_mtime_ns)
+        return _cached_arrays(path, path.stat().st_mtime_ns)
 
     @cached_property
     def mesh(self) -> OwnMesh:
@@ -47,8 +47,8 @@ class Kept:
 
 
 @lru_cache(maxsize=2)
-def _kept(path: Path, stamp: int) -> Kept:
-    return Kept(path)
+def _cached_arrays(path: Path, modified_ns: int) -> StudyArrays:
+    return StudyArrays(path)
 
 
 def prepared(

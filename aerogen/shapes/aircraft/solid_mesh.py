@@ -1,8 +1,8 @@
-"""Lofts an airframe into one watertight triangle mesh, with a named patch for each part."""
+"""Lofts an airframe into one watertight mesh, with a named patch for each part, and writes STL."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import astuple, dataclass
-from typing import TYPE_CHECKING
+from pathlib import Path
 
 import numpy as np
 from manifold3d import Manifold, Mesh64, OpType
@@ -10,12 +10,10 @@ from manifold3d import Manifold, Mesh64, OpType
 from aerogen.errors import ShapeError
 from aerogen.shapes.aircraft.airframe import Airframe
 from aerogen.shapes.aircraft.mounting import pylons
-from aerogen.shapes.aircraft.skins import MIRROR, PartSkin, Spacing, skins, triangles
-from aerogen.shapes.aircraft.usual_pylons import usual_pylons
+from aerogen.shapes.aircraft.skins import PartSkin, Spacing, skins, triangles
 from aerogen.shapes.kind import Array
-
-if TYPE_CHECKING:
-    from trimesh import Trimesh
+from aerogen.shapes.surface.files import WRITERS
+from aerogen.shapes.surface.mesh import Mesh, directions, edges_of, has_three_vertices, places, vector_areas
 
 RESOLUTION = 19  # panels on each side of a section. This many put a point at its thickest, 30 % of the chord
 SYMMETRY = "symmetry"  # the patch that closes a half model
@@ -24,7 +22,7 @@ CLOSEST = 1e-6  # of the size: closer vertices could fall together as the 32-bit
 # by a share of the size, and the last ones give every part a pylon.
 _ATTEMPTS = ((0, False), (1e-5, False), (4e-5, False), (1e-4, False), (2e-5, True), (7e-5, True))
 
-Mesh = tuple[Array, Array]  # the vertices and the faces of a closed mesh
+ClosedMesh = tuple[Array, Array]  # its vertices and its faces
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,30 +43,57 @@ class Solid:
     def volume(self) -> float:
         return float(np.linalg.det(self.triangles).sum() / 6)
 
+    def write_stl(self, path: Path, *, binary: bool) -> None:
+        """A text file has a named solid for each patch. A binary file has no names, and so is one patch."""
+        if binary:
+            WRITERS["stl"](Mesh.whole(self.vertices, self.faces), path)
+            return
+        # Each vertex is spelt the same wherever it occurs, in the nine digits that fix a 32-bit float.
+        vertices = [f"vertex {x:.9g} {y:.9g} {z:.9g}\n" for x, y, z in (self.vertices + 0.0).tolist()]
+        normals = directions(vector_areas(self.vertices, self.faces)).round(4) + 0.0
+        with path.open("w", encoding="ascii", newline="\n") as file:
+            for number, name in enumerate(self.names):
+                facets = (each[self.patches == number].tolist() for each in (normals, self.faces))
+                file.write(f"solid {name}\n")
+                file.writelines(
+                    f"facet normal {x:g} {y:g} {z:g}\nouter loop\n{vertices[a]}{vertices[b]}{vertices[c]}"
+                    "endloop\nendfacet\n"
+                    for (x, y, z), (a, b, c) in zip(*facets, strict=True)
+                )
+                file.write(f"endsolid {name}\n")
 
-def solid(
-    airframe: Airframe, *, resolution: int | None = None, half: bool = False, top_view_only: bool = False
-) -> Solid:
+
+def solid(airframe: Airframe, *, resolution: int | None = None, half: bool = False) -> Solid:
     """The union of the parts and their pylons, or its starboard half. Raises `ShapeError` if it is not sound.
 
     `resolution` is the number of panels on each side of a section. Other spacings follow it.
     """
+    return lofted(airframe, spacing_at(resolution or RESOLUTION, airframe), half=half)
+
+
+def spacing_at(resolution: int, airframe: Airframe) -> Spacing:
+    return Spacing(resolution, airframe.size / (2 * resolution))
+
+
+def lofted(
+    airframe: Airframe,
+    spacing: Spacing,
+    *,
+    half: bool,
+    own_pylons: list[tuple[str, ClosedMesh]] | None = None,
+) -> Solid:
+    """As `solid`, at any spacing. `own_pylons`, each with its part's name, replace those of `mounting`."""
     for name, part in airframe.parts():
         if not all(np.isfinite(values).all() for values in astuple(part)):
             raise ShapeError(f"The {name} of this airframe has a size that is not a finite number.")
-    if top_view_only and resolution is None:
-        spacing = Spacing()
-    else:
-        spacing = Spacing(resolution or RESOLUTION, airframe.size / (2 * (resolution or RESOLUTION)))
     names = (*(name for name, _ in airframe.parts()), SYMMETRY)
     closest = CLOSEST * airframe.size
-    usual = list(_usual_pylons(airframe)) if top_view_only else []
-    for attempt in attempts(airframe, spacing, with_pylons=not top_view_only):
-        named = [(skin.name, triangles(skin.rings)) for skin in attempt] + usual
+    for attempt in attempts(airframe, spacing, with_pylons=own_pylons is None):
+        named = [(skin.name, triangles(skin.rings)) for skin in attempt] + (own_pylons or [])
         try:
             vertices, faces, origins = union([mesh for _, mesh in named], closest, half=half)
             vertices = vertices.astype(np.float32)
-            if not np.diff(vertices[np.lexsort(vertices.T)], axis=0).any(axis=1).all():
+            if places(vertices).max() + 1 < len(vertices):
                 raise ShapeError("its skins touch without crossing")
         except ShapeError as error:
             fault = error
@@ -77,14 +102,6 @@ def solid(
         used, patches = np.unique(np.r_[patches, names.index(SYMMETRY)][origins], return_inverse=True)
         return Solid(vertices.astype(float), faces, patches, tuple(names[i] for i in used))
     raise ShapeError(f"This airframe cannot be lofted as one watertight solid: {fault}.")
-
-
-def loft(airframe: Airframe) -> "Trimesh":
-    """The default `solid`, for trimesh."""
-    from trimesh import Trimesh
-
-    whole = solid(airframe)
-    return Trimesh(whole.vertices, whole.faces, process=False)
 
 
 def overlapping_parts(airframe: Airframe) -> tuple[Array, Array]:
@@ -107,7 +124,7 @@ def attempts(airframe: Airframe, spacing: Spacing, *, with_pylons: bool = True) 
         yield moved + [skin.mirrored() for skin in moved if skin.twin]
 
 
-def union(meshes: Sequence[Mesh], closest: float, *, half: bool) -> tuple[Array, Array, Array]:
+def union(meshes: Sequence[ClosedMesh], closest: float, *, half: bool) -> tuple[Array, Array, Array]:
     """Vertices, faces, and the number among all the meshes' faces of the one that each is cut from.
 
     A half model's cap has the number -1. No edge is left shorter than `closest`. Raises `ShapeError` unless
@@ -131,17 +148,10 @@ def union(meshes: Sequence[Mesh], closest: float, *, half: bool) -> tuple[Array,
     return vertices, faces, np.where(is_cap, -1, np.array(mesh.face_id, int)[kept])
 
 
-def _usual_pylons(airframe: Airframe) -> Iterator[tuple[str, Mesh]]:
-    for name, corners in usual_pylons(airframe):
-        for side in (corners, corners * MIRROR):
-            hull = Manifold.hull_points(side).to_mesh64()
-            yield name, (np.array(hull.vert_properties), np.array(hull.tri_verts))
-
-
 def _welded(vertices: Array, faces: Array, closest: float) -> tuple[Array, Array, Array]:
     """Collapses the shortest edges. Returns the vertices, the faces, and which of the old faces those are."""
     vertices[np.abs(vertices[:, 1]) < closest / 4, 1] = 0
-    edges = np.c_[faces.ravel(), np.roll(faces, -1, axis=1).ravel()]
+    edges = edges_of(faces)
     short = edges[np.linalg.norm(vertices[edges[:, 0]] - vertices[edges[:, 1]], axis=1) < closest]
     # Each cluster falls on its vertex nearest the plane of symmetry, which keeps a half model's cap flat.
     order = np.argsort(np.abs(vertices[:, 1]), kind="stable")
@@ -149,7 +159,7 @@ def _welded(vertices: Array, faces: Array, closest: float) -> tuple[Array, Array
     while (rank[short[:, 0]] != rank[short[:, 1]]).any():
         np.minimum.at(rank, short.ravel(), rank[short[:, ::-1]].ravel())
     faces = order[rank][faces]
-    kept = np.flatnonzero((faces != np.roll(faces, 1, axis=1)).all(axis=1))
+    kept = np.flatnonzero(has_three_vertices(faces))
     # A collapse can fold two faces back to back, and they then enclose nothing.
     corners = np.ravel_multi_index(tuple(np.sort(faces[kept], axis=1).T), (len(vertices),) * 3)
     _, which, copies = np.unique(corners, return_inverse=True, return_counts=True)
@@ -160,6 +170,6 @@ def _welded(vertices: Array, faces: Array, closest: float) -> tuple[Array, Array
 
 def _is_watertight(faces: Array) -> bool:
     """Whether each edge is run once in each direction."""
-    ends = faces.ravel(), np.roll(faces, -1, axis=1).ravel()
+    ends = edges_of(faces).T
     there, back = (np.sort(a * faces.size + b) for a, b in (ends, ends[::-1]))
     return bool((there == back).all() and np.diff(there).all())

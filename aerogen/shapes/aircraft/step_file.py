@@ -25,7 +25,7 @@ from aerogen.shapes.kind import Array
 MILLIMETRES = 1000  # to the metre. They are the file's unit, which every CAD program takes
 AGREEMENT = 0.01  # between the volumes of the solid and of the triangle mesh
 LOOSEST = 1e-4  # of the size: the furthest that an edge may stray from its faces
-PATIENCE_S = 300  # for reading the file back
+TIMEOUT_S = 300  # for reading the file back
 _CHORDWISE = 14  # intervals of the spline on each side of a section
 _SPANWISE = 60  # a kink is rounded over the size divided by this, at most
 _FRAME = """ISO-10303-21;
@@ -43,7 +43,7 @@ END-ISO-10303-21;
 
 def check_installed() -> None:
     if find_spec("gmsh") is None:
-        raise InputError('A STEP file needs gmsh. Install aerogen with its extra: pip install ".[step]"')
+        raise InputError("A STEP file needs gmsh. Install it with: pip install gmsh")
 
 
 def write_step(airframe: Airframe, path: Path, *, half: bool = False) -> None:
@@ -156,9 +156,9 @@ def _reals(values: Iterable[float]) -> str:
 def _read_back(path: Path, volume: float) -> None:
     command = [sys.executable, "-m", __name__, str(path), repr(volume)]
     try:
-        run = subprocess.run(command, capture_output=True, text=True, timeout=PATIENCE_S, check=False)
+        run = subprocess.run(command, capture_output=True, text=True, timeout=TIMEOUT_S, check=False)
     except subprocess.TimeoutExpired:
-        raise ShapeError(f"gmsh took over {PATIENCE_S} s to read it") from None
+        raise ShapeError(f"gmsh took over {TIMEOUT_S} s to read it") from None
     if run.returncode:
         raise ShapeError((run.stderr.strip().splitlines() or ["gmsh crashed as it read it"])[-1])
 

@@ -21,9 +21,7 @@ def read_vtk(path: Path) -> tuple[Array, Polygons]:
         from vtkmodules.vtkFiltersCore import vtkTriangleFilter
         from vtkmodules.vtkFiltersGeometry import vtkGeometryFilter
     except ImportError:
-        raise InputError(
-            "reading it needs VTK. Run pip install 'aerogen[vtk]', or export it as STL"
-        ) from None
+        raise InputError("reading it needs VTK. Run pip install vtk, or export it as STL") from None
 
     with _raising_errors():
         data = _data_set(path)

@@ -78,6 +78,20 @@ def edge_keys(faces: Array, count: int) -> Array:
     return np.minimum(start, end) * count + np.maximum(start, end)
 
 
+def has_three_vertices(faces: Array) -> Array:
+    """(f,) whether each triangle's corners are different vertices, so that it has not collapsed."""
+    return (faces != np.roll(faces, 1, axis=1)).all(axis=1)
+
+
+def connected(links: Array, count: int) -> Array:
+    """(count,) the connected component of each node, in a graph whose edges are the (n, 2) `links`."""
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
+    graph = coo_array((np.ones(len(links), dtype=bool), tuple(links.T)), shape=(count, count))
+    return connected_components(graph, directed=False)[1]
+
+
 def vector_areas(vertices: Array, faces: Array) -> Array:
     """(f, 3) each triangle's normal, as long as its area."""
     a, b, c = (vertices.take(corner, axis=0) for corner in faces.T)
@@ -108,7 +122,7 @@ def coarsened(vertices: Array, faces: Array) -> tuple[Array, Array]:
     cells = np.floor(vertices / np.sqrt(lengths(areas).sum() / _COARSE_CELLS)).astype(int)
     _, rows, clusters = np.unique(np.c_[cells, facing], axis=0, return_index=True, return_inverse=True)
     joined = clusters.ravel()[faces]
-    return rows, joined[(joined != np.roll(joined, 1, axis=1)).all(axis=1)]
+    return rows, joined[has_three_vertices(joined)]
 
 
 def segments(vertices: Array, faces: Array, axis: int, station: float) -> Array:

@@ -10,10 +10,12 @@ from aerogen.errors import ShapeError
 from aerogen.shapes.kind import Array
 from aerogen.shapes.surface.mesh import (
     Mesh,
+    connected,
     directions,
     dots,
     edge_keys,
     edges_of,
+    has_three_vertices,
     lengths,
     places,
     vector_areas,
@@ -24,7 +26,7 @@ _SHEET = 0.75  # a surface whose openings have this share of its own area enclos
 _FOLD = np.radians(120)  # a hinge that has turned further than this has folded over
 _KNIFE = np.radians(179.9)  # at a sharper edge, rounding decides which way the hinge is turned
 _SLIVER = 0.1  # sine of a triangle's largest angle, below which the least morph may turn its normal round
-_GAUGES = 20_000  # places at which the thickness is checked
+_WALL_PAIRS = 20_000  # places at which the thickness is checked
 _FACING = 0.1  # of the mesh's size: what a normal counts for, beside distance, in finding the opposite wall
 _CONFIRMED = 8  # suspect places that are tested exactly
 
@@ -80,7 +82,7 @@ class Skin:
 
 def _paired(faces: Array) -> tuple[Array, Array]:
     """Rows of `edges_of`: (h, 2) that just two triangles share, and (r,) that only one has."""
-    rows = np.flatnonzero(np.repeat((faces != np.roll(faces, 1, axis=1)).all(axis=1), 3))
+    rows = np.flatnonzero(np.repeat(has_three_vertices(faces), 3))
     keys = edge_keys(faces, faces.max() + 1)[rows]
     order = keys.argsort()
     _, first, counts = np.unique(keys[order], return_index=True, return_counts=True)
@@ -98,7 +100,7 @@ def _wound_alike(vertices: Array, faces: Array, place: Array) -> Array:
     (first, second), against = pairs.T // 3, starts[:, 0] == starts[:, 1]
     # Each triangle has a node for each side, and a hinge joins the sides that are on one side of the piece.
     links = np.r_[np.c_[first, second + count * against], np.c_[first + count, second + count * ~against]]
-    front, back = _connected(links, 2 * count).reshape(2, -1)
+    front, back = connected(links, 2 * count).reshape(2, -1)
     piece, signs = np.minimum(front, back), np.where(front <= back, 1, -1)
     areas = vector_areas(vertices, faces)
     volumes = dots(vertices[faces[:, 0]] - vertices.mean(axis=0), areas)
@@ -112,7 +114,7 @@ def _flat_openings(vertices: Array, rim: Array, place: Array) -> tuple[Array, Ar
     """The edges round flat openings, which opening each is of, and the (k, 3) vector areas of the others."""
     if not len(rim):
         return rim, np.zeros(0, dtype=int), np.zeros((0, 3))
-    _, opening = np.unique(_connected(place[rim], len(place))[place[rim[:, 0]]], return_inverse=True)
+    _, opening = np.unique(connected(place[rim], len(place))[place[rim[:, 0]]], return_inverse=True)
     offsets = vertices[rim] - _middles(vertices, rim, opening)[opening, None]
     spreads, areas = np.zeros((opening.max() + 1, 3, 3)), np.zeros((opening.max() + 1, 3))
     np.add.at(spreads, opening, offsets[:, 0, :, None] * offsets[:, 0, None])
@@ -132,14 +134,6 @@ def _middles(vertices: Array, rim: Array, openings: Array) -> Array:
     return np.transpose(sums) / np.bincount(openings)[:, None]
 
 
-def _connected(links: Array, count: int) -> Array:
-    from scipy.sparse import coo_array
-    from scipy.sparse.csgraph import connected_components
-
-    graph = coo_array((np.ones(len(links), dtype=bool), tuple(links.T)), shape=(count, count))
-    return connected_components(graph, directed=False)[1]
-
-
 @dataclass(frozen=True, eq=False)
 class ValidityCheck:
     """Checks a morphed mesh against its reference for folds and self-intersection."""
@@ -147,21 +141,23 @@ class ValidityCheck:
     skin: Skin
     reference: Array  # (v, 3)
     angles: Array  # (h,) of the reference's hinges; NaN where the angle is unreliable
-    gauges: Array  # (g, 2) a triangle, and the one that it faces across the inside
+    wall_pairs: Array  # (g, 2) a triangle, and the one that it faces across the inside
 
     @classmethod
     def of(cls, skin: Skin, reference: Array, size: float) -> Self:
         from scipy.spatial import KDTree
 
         normals = directions(vector_areas(reference, skin.faces))
-        firm = _firm(reference, skin.faces)
+        reliable = _has_normal(reference, skin.faces)
         angles = _hinge_angles(skin, reference, normals, slice(None))
-        angles[~firm[skin.hinges].all(axis=1) | (np.abs(angles) > _KNIFE)] = np.nan
-        some = np.random.default_rng(0).permutation(np.flatnonzero(firm & skin.solid))[:_GAUGES]
+        angles[~reliable[skin.hinges].all(axis=1) | (np.abs(angles) > _KNIFE)] = np.nan
+        some = np.random.default_rng(0).permutation(np.flatnonzero(reliable & skin.solid))[:_WALL_PAIRS]
         centres, facing = reference[skin.faces[some]].mean(axis=1), _FACING * size * normals[some]
         _, opposite = KDTree(np.c_[centres, facing]).query(np.c_[centres, -facing], eps=0.5)
-        gauges = np.c_[some, some[opposite]]
-        return cls(skin, reference, angles, gauges[_depths(reference, skin.faces, normals, gauges) > 0])
+        wall_pairs = np.c_[some, some[opposite]]
+        return cls(
+            skin, reference, angles, wall_pairs[_depths(reference, skin.faces, normals, wall_pairs) > 0]
+        )
 
     def check(self, vertices: Array, normals: Array) -> None:
         """`normals` (f, 3) are those of the skin's faces, and zero for one of no area."""
@@ -171,16 +167,16 @@ class ValidityCheck:
         bent = np.flatnonzero((cosines < np.cos(_FOLD / 2)) | (np.abs(self.angles) > _FOLD / 2))
         turned = bent[np.abs(_hinge_angles(skin, vertices, normals, bent) - self.angles[bent]) > _FOLD]
         pairs = skin.faces[skin.hinges[turned]]
-        folded = turned[_firm(vertices, pairs[:, 0]) & _firm(vertices, pairs[:, 1])]
+        folded = turned[_has_normal(vertices, pairs[:, 0]) & _has_normal(vertices, pairs[:, 1])]
         if len(folded):
-            where = _place(vertices[skin.hinge_ends[folded[0], 0]])
+            where = _as_text(vertices[skin.hinge_ends[folded[0], 0]])
             raise ShapeError(f"The surface folds over at {len(folded):,} of its edges, such as at {where}.")
-        depths = _depths(vertices, skin.faces, normals, self.gauges)
-        suspects = self.gauges[depths < 0, 0][depths[depths < 0].argsort()]
+        depths = _depths(vertices, skin.faces, normals, self.wall_pairs)
+        suspects = self.wall_pairs[depths < 0, 0][depths[depths < 0].argsort()]
         # A wall may only have slid along its opposite, so the worst, and others down the list, are tested.
         for face in suspects[:: len(suspects) // _CONFIRMED + 1]:
             if self._winding(vertices, face) < -0.25 and self._winding(self.reference, face) > 0.25:
-                where = _place(vertices[skin.faces[face]].mean(axis=0))
+                where = _as_text(vertices[skin.faces[face]].mean(axis=0))
                 raise ShapeError(f"The surface passes through itself, and is inside out at {where}.")
 
     def _winding(self, vertices: Array, face: int) -> float:
@@ -201,19 +197,19 @@ def _hinge_angles(skin: Skin, vertices: Array, normals: Array, rows: Array | sli
     return np.arctan2(dots(np.cross(first, second), directions(end - start)), dots(first, second))
 
 
-def _firm(vertices: Array, faces: Array) -> Array:
-    """(n,) whether each triangle's normal means anything. Long, right-angled ones of a CFD mesh are firm."""
+def _has_normal(vertices: Array, faces: Array) -> Array:
+    """(n,) whether each triangle's normal is reliable, as those of a CFD mesh's long, thin ones are."""
     corners = vertices[faces]
     shortest, middle, _ = np.sort(lengths(corners - np.roll(corners, 1, axis=1)), axis=1).T
     rounding = 4 * np.finfo(np.float32).eps * lengths(corners[:, 0])
     return (2 * lengths(vector_areas(vertices, faces)) > _SLIVER * shortest * middle) & (shortest > rounding)
 
 
-def _depths(vertices: Array, faces: Array, normals: Array, gauges: Array) -> Array:
-    """(g,) how far each gauge's triangle lies on the inner side of its opposite."""
-    own, opposite = vertices[faces[gauges.T]].mean(axis=2)
-    return dots(opposite - own, normals[gauges[:, 1]])
+def _depths(vertices: Array, faces: Array, normals: Array, wall_pairs: Array) -> Array:
+    """(g,) how far each pair's first triangle lies on the inner side of its opposite."""
+    own, opposite = vertices[faces[wall_pairs.T]].mean(axis=2)
+    return dots(opposite - own, normals[wall_pairs[:, 1]])
 
 
-def _place(point: Array) -> str:
+def _as_text(point: Array) -> str:
     return "({:z.4g}, {:z.4g}, {:z.4g})".format(*point)

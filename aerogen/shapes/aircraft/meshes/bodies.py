@@ -122,22 +122,19 @@ def _refined(y: Array, z: Array, fit: _Fit, steps: int, *, strict: bool = False)
     seen = np.isfinite(y)
     y, z, power = np.where(seen, y, 1), np.where(seen, z, 1), fit.exponent
     centre, width, height = fit.z, fit.half_width, fit.half_height
-    for _ in range(steps + 1):
+    for done in range(steps + 1):
         across, up = np.abs(y) / width[:, None], (z - centre[:, None]) / height[:, None]
         wide, tall = across**power, np.abs(up) ** power
         total = wide + tall + 1e-12
         radius = total ** (1 / power)
         miss = radius - 1
-        usual = np.sort(np.where(seen, np.abs(miss), 1), axis=1)[:, _RAYS // 2, None]
-        scale = np.clip(5 * usual, _AGREEING if strict else _OUTSIDE, _OUTSIDE)
+        if done == steps:
+            break
+        scale = _OUTSIDE
+        if strict:
+            usual = np.sort(np.where(seen, np.abs(miss), 1), axis=1)[:, _RAYS // 2, None]
+            scale = np.clip(5 * usual, _AGREEING, _OUTSIDE)
         trust = 1 / (1 + (miss / np.where(miss > 0, scale, _INSIDE / _OUTSIDE * scale)) ** 2)
-        fit = _Fit(
-            centre,
-            width,
-            height,
-            power,
-            (seen * np.minimum(np.abs(miss), _OUTSIDE / 2)).sum(axis=1),
-        )
         slopes = np.stack([tall / np.where(up == 0, 1, up), wide, tall], axis=1) * (radius / total)[:, None]
         weighted = slopes * (seen * trust**2)[:, None]
         step = np.linalg.solve(
@@ -145,4 +142,4 @@ def _refined(y: Array, z: Array, fit: _Fit, steps: int, *, strict: bool = False)
         )
         move, wider, taller = step[:, :, 0].clip(-0.4, 0.4).T
         centre, width, height = centre + move * height, width * (1 + wider), height * (1 + taller)
-    return fit
+    return _Fit(centre, width, height, power, (seen * np.minimum(np.abs(miss), _OUTSIDE / 2)).sum(axis=1))

@@ -8,7 +8,7 @@ from itertools import product
 import numpy as np
 from scipy.spatial import KDTree
 
-from aerogen.shapes.aircraft.meshes.fittings import connected_parts
+from aerogen.shapes.aircraft.meshes.discs_and_stings import connected_parts
 from aerogen.shapes.aircraft.meshes.projection import bounds, facets, without_strays
 from aerogen.shapes.kind import Array
 

@@ -8,7 +8,7 @@ from aerogen.shapes.aircraft.airframe import Airframe, Body
 from aerogen.shapes.aircraft.meshes.bodies import fit_body
 from aerogen.shapes.aircraft.meshes.lumps import Lump, lumps
 from aerogen.shapes.aircraft.meshes.slices import VOXEL, VoxelSolid, X, Z, within
-from aerogen.shapes.aircraft.topview.nacelles import BURIED_ENGINES
+from aerogen.shapes.aircraft.topview.nacelles import BURIED_ENGINES, TIP_ZONE
 
 # Sizes are shares of the aircraft's length.
 _LEAST_ENGINE = 0.018  # diameter: an A340's are 0.03
@@ -18,7 +18,6 @@ _LEAST_POD, _LEAST_FLOAT = 0.1, 0.3  # lengths: wheels and their spats are short
 _WHEEL = 0.035  # what comes this near to the lowest point may stand on the ground
 _ALIKE = 0.68  # the least that one engine's diameter is of the largest's
 _TWIN = 1.65  # the width over the height of a nacelle that holds two engines
-_TIP_ZONE = 0.85  # a body further out than this share of the span is a tank
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,7 +54,7 @@ class _Candidate:
     def could_be_engine(self) -> bool:
         across = min(self.body.width, self.body.height) if self.body.mirrored else self.body.width
         sized = across > _LEAST_ENGINE * self.airframe.length
-        return sized and self.body.y < _TIP_ZONE * self.airframe.wing.y[-1]
+        return sized and self.body.y < TIP_ZONE * self.airframe.wing.y[-1]
 
     @property
     def is_wing_engine(self) -> bool:
@@ -95,7 +94,8 @@ class _Candidate:
 
 def with_bodies(solid: VoxelSolid, airframe: Airframe) -> Airframe:
     """`airframe` with the nacelles and pods that explain the rest of the solid."""
-    found = [lump for lump in lumps(solid, airframe) if np.ptp(lump.centres[X]) > _SHORTEST * airframe.length]
+    shortest = _SHORTEST * airframe.length
+    found = [lump for lump in lumps(solid, airframe) if np.ptp(lump.centres[X]) > shortest]
     bodies = [_Candidate(lump, _fitted(solid, lump.as_body()), airframe) for lump in found if lump.thick]
     possible = [each for each in bodies if each.could_be_engine]
     engines = [each for each in possible if each.is_wing_engine or each.is_rear_engine]

@@ -6,21 +6,21 @@ canard or an inverted V-tail, so weak votes only bear out a convention, and othe
 """
 
 from collections.abc import Iterator
-from dataclasses import astuple, dataclass
+from dataclasses import astuple, dataclass, replace
 from itertools import permutations
 
 import numpy as np
 
 from aerogen.errors import InputError, ShapeError, unknown
-from aerogen.shapes.aircraft.meshes.fittings import without_discs, without_sting
+from aerogen.shapes.aircraft.meshes.discs_and_stings import without_discs, without_sting
 from aerogen.shapes.aircraft.meshes.projection import HeightMaps, facets, facing, height_maps, is_flat
-from aerogen.shapes.aircraft.meshes.symmetry import PIXEL, Placed, symmetric
+from aerogen.shapes.aircraft.meshes.symmetry import PIXEL, PlacedMesh, symmetric
 from aerogen.shapes.aircraft.topview.nose_direction import contrast, cues
 from aerogen.shapes.kind import Array
 
 DIRECTIONS = ("+x", "-x", "+y", "-y", "+z", "-z")
 
-_ADVICE = "Give the directions in which its nose and its top point, as in --nose=-x --up=+z"
+_ADVICE = "Set nose and up to the directions in which its nose and its top point, such as -x and +z"
 _TURN_ROUND, _TURN_OVER = np.array([-1.0, -1, 1]), np.array([1.0, -1, -1])
 # Each of these earns a whole vote. A NACA 2412 has a mean camber of 0.013, and its area's centroid at 0.42.
 _CAMBER, _FULLNESS, _DIHEDRAL_DEG, _HUMP = 0.01, 0.05, 5.0, 0.15
@@ -31,16 +31,16 @@ class Direction:
     axis: int
     sign: int
 
-    def along(self, mesh: Placed, axis: int) -> bool:
+    def along(self, mesh: PlacedMesh, axis: int) -> bool:
         """Whether this direction in the file is now the positive one of `axis`."""
         return self == _in_file(mesh, axis)
 
 
 def directions(nose: str | None, up: str | None) -> tuple[Direction | None, Direction | None]:
     """The user's `nose` and `up`, checked."""
-    forward, top = _direction("--nose", nose), _direction("--up", up)
+    forward, top = _direction("nose", nose), _direction("up", up)
     if forward and top and forward.axis == top.axis:
-        raise InputError(f"--nose {nose} and --up {up} lie along one axis. They must be at right angles.")
+        raise InputError(f"nose ({nose}) and up ({up}) lie along one axis. They must be at right angles.")
     return forward, top
 
 
@@ -53,14 +53,14 @@ def _direction(option: str, text: str | None) -> Direction | None:
     return Direction("xyz".index(name[1]), 1 if name[0] == "+" else -1)
 
 
-def _in_file(mesh: Placed, axis: int) -> Direction:
+def _in_file(mesh: PlacedMesh, axis: int) -> Direction:
     """The direction in the file that has become our `axis`."""
     row = mesh.transform[axis, :3]
     nearest = int(np.abs(row).argmax())
     return Direction(nearest, int(np.sign(row[nearest])))
 
 
-def oriented(mesh: Placed, *, nose: Direction | None = None, up: Direction | None = None) -> Placed:
+def oriented(mesh: PlacedMesh, *, nose: Direction | None = None, up: Direction | None = None) -> PlacedMesh:
     """Returns the whole aircraft in our axes, centred and of size 1, without discs or a sting.
 
     Raises `ShapeError` if unsure.
@@ -70,21 +70,21 @@ def oriented(mesh: Placed, *, nose: Direction | None = None, up: Direction | Non
         for axes in permutations(range(3))
         if (nose is None or axes[0] == nose.axis) and (up is None or axes[2] == up.axis)
     ]
-    mesh, top = symmetric(mesh.without("rotor or propeller discs", without_discs(mesh.triangles)), allowed)
+    mesh, top = symmetric(replace(mesh, triangles=without_discs(mesh.triangles)), allowed)
     if mesh.half:  # a disc on the centreline is whole only now
-        mesh = mesh.without("rotor or propeller discs", without_discs(mesh.triangles))
+        mesh = replace(mesh, triangles=without_discs(mesh.triangles))
 
     # A sting misleads the cues, so they see the aircraft without a rod at either end.
     if_forwards = without_sting(mesh.triangles, top)
     if_backwards = without_sting(mesh.triangles * _TURN_ROUND, top.turned_round()) * _TURN_ROUND
     bare = min(if_forwards, if_backwards, key=lambda triangles: np.ptp(triangles[:, :, 0]))
     if not np.array_equal(bare, mesh.triangles):
-        bare = Placed(bare, mesh.transform).normalised(0.0).triangles
+        bare = PlacedMesh(bare, mesh.transform).normalised(0.0).triangles
         top = height_maps(bare, PIXEL)
     skin = _Skin.of(bare, top)
 
     backwards = nose.along(mesh, 0) if nose else _is_backwards(skin, mesh)
-    mesh = mesh.without("a sting", if_backwards if backwards else if_forwards)
+    mesh = replace(mesh, triangles=if_backwards if backwards else if_forwards)
     inverted = not up.along(mesh, 2) if up else _is_inverted(skin, mesh, backwards=backwards)
     turn = np.diag(_TURN_ROUND**backwards * _TURN_OVER**inverted)
     return mesh.moved(turn).normalised(0.0)
@@ -189,7 +189,7 @@ def _fin_at_the_rear(skin: _Skin) -> float:
     return contrast(aft, fore, noise=2e-3)
 
 
-def _is_backwards(skin: _Skin, mesh: Placed) -> bool:
+def _is_backwards(skin: _Skin, mesh: PlacedMesh) -> bool:
     """Whether the nose points along +x.
 
     In a doubtful case a file that lies along its own x is taken to have its nose at the low end, as CFD does.
@@ -220,7 +220,7 @@ def _uprightness(skin: _Skin, *, backwards: bool) -> tuple[float, float]:
     return 0.75 * (canted + upright), wing
 
 
-def _is_inverted(skin: _Skin, mesh: Placed, *, backwards: bool) -> bool:
+def _is_inverted(skin: _Skin, mesh: PlacedMesh, *, backwards: bool) -> bool:
     """Whether the top faces along -z.
 
     Nearly every file has its top towards +y or +z, which holds unless the votes are against it. To overrule a

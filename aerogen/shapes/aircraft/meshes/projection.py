@@ -19,6 +19,12 @@ def bounds(triangles: Array) -> tuple[Array, Array]:
     return np.array([c.min() for c in coordinates]), np.array([c.max() for c in coordinates])
 
 
+def extents(triangles: Array, axis: int) -> tuple[Array, Array]:
+    """Each triangle's least and greatest coordinate along an axis."""
+    a, b, c = triangles[:, :, axis].T
+    return np.minimum(np.minimum(a, b), c), np.maximum(np.maximum(a, b), c)
+
+
 def facets(triangles: Array) -> tuple[Array, Array, Array]:
     """Centres, unit normals and areas."""
     a, b, c = triangles.swapaxes(0, 1)
@@ -74,8 +80,8 @@ def without_strays(triangles: Array) -> Array:
     limits = np.quantile(centres[every], shares, axis=0, weights=areas[every], method="inverted_cdf")
     gap = _STRAY_GAP * np.ptp(limits, axis=0).max()
     keep = np.ones(len(areas), dtype=bool)
-    for a, b, c in triangles.T:
-        low, high = np.minimum(np.minimum(a, b), c), np.maximum(np.maximum(a, b), c)
+    for axis in range(3):
+        low, high = extents(triangles, axis)
         order = low.argsort()
         group = np.r_[0, np.cumsum(low[order][1:] > np.maximum.accumulate(high[order])[:-1] + gap)]
         keep[order] &= (np.bincount(group, areas[order]) > _STRAY_AREA * areas.sum())[group]

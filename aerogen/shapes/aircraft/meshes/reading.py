@@ -10,7 +10,7 @@ from aerogen.files import PathLike
 from aerogen.shapes.aircraft.meshes.flow_domain import without_far_field, without_walls
 from aerogen.shapes.aircraft.meshes.orientation import directions, oriented
 from aerogen.shapes.aircraft.meshes.projection import is_flat, rasterise, total_length, without_strays
-from aerogen.shapes.aircraft.meshes.symmetry import Placed
+from aerogen.shapes.aircraft.meshes.symmetry import PlacedMesh
 from aerogen.shapes.aircraft.topview import silhouette
 from aerogen.shapes.kind import Array
 from aerogen.shapes.mesh_readers.loading import NO_SURFACE, load_mesh
@@ -31,7 +31,6 @@ class AircraftMesh:
     # mirrors, so the side that a half model holds may be either.
     transform: Array = field(default_factory=lambda: np.eye(4))
     half: bool = False  # whether the file holds only one wing
-    removed: tuple[str, ...] = ()  # what else the file holds, such as "a far field" and "a sting"
 
 
 def read_mesh(
@@ -50,7 +49,7 @@ def read_mesh(
     across = 1 / float(np.linalg.norm(mesh.transform[0, :3]))
     least, most = _GLTF_IN_METRES if path.suffix.lower() in (".glb", ".gltf") else _IN_METRES
     metres = across * METRES[units] if units else across if least <= round(across, 6) <= most else None
-    return AircraftMesh(mesh.triangles, metres, mesh.transform, mesh.half, mesh.removed)
+    return AircraftMesh(mesh.triangles, metres, mesh.transform, mesh.half)
 
 
 def top_view(triangles: Array) -> Array:
@@ -64,15 +63,12 @@ def top_view(triangles: Array) -> Array:
     return silhouette.to_field(mask)
 
 
-def read_surface(path: Path) -> Placed:
+def read_surface(path: Path) -> PlacedMesh:
     """The file's triangles in its own axes and units, without a far field, walls or stray parts."""
     vertices, faces = load_mesh(path)
-    mesh = Placed(vertices[faces], np.eye(4))
-    mesh = mesh.without("a far field", without_far_field(mesh.triangles))
-    mesh = mesh.without("a wall", without_walls(mesh.triangles))
-    triangles = without_strays(mesh.triangles)
+    triangles = without_strays(without_walls(without_far_field(vertices[faces])))
     if not len(triangles):
         raise InputError(f"{path}: {NO_SURFACE}.")
     if total_length(triangles) > _LONGEST:
         raise InputError(f"{path}: it has too many long triangles to draw. Export it more coarsely.")
-    return Placed(triangles, mesh.transform, removed=mesh.removed)
+    return PlacedMesh(triangles, np.eye(4))

@@ -8,17 +8,14 @@ from typing import Self
 
 import numpy as np
 
+from aerogen.shapes.aircraft.airframe import naca_camber
 from aerogen.shapes.aircraft.meshes.slices import Cuts, X, Y, Z
 from aerogen.shapes.kind import Array
 from aerogen.shapes.mesh_readers.polygons import runs
 
 _SHARES = np.array([0.03, 0.1, 0.17, 0.25, 0.3, 0.35, 0.42, 0.5, 0.6, 0.7, 0.8, 0.9, 0.97])  # of the chord
 # A mean line's height at the quarter chord, its slope, and its NACA four-digit camber, by least squares.
-_MEAN_LINE = np.linalg.pinv(
-    np.c_[
-        np.ones_like(_SHARES), 0.25 - _SHARES, 1 - ((_SHARES - 0.4) / np.where(_SHARES < 0.4, 0.4, 0.6)) ** 2
-    ]
-)
+_MEAN_LINE = np.linalg.pinv(np.c_[np.ones_like(_SHARES), 0.25 - _SHARES, naca_camber(_SHARES)])
 THIN = 0.3  # the most that an aerofoil's depth is of its chord
 
 

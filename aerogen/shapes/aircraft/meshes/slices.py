@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import ndimage
 
-from aerogen.shapes.aircraft.meshes.projection import bounds
+from aerogen.shapes.aircraft.meshes.projection import bounds, extents
 from aerogen.shapes.kind import Array
 from aerogen.shapes.mesh_readers.polygons import runs
 
@@ -31,12 +31,6 @@ class Cuts:
 
     def only(self, kept: Array) -> "Cuts":
         return Cuts(self.stations, self.plane[kept], self.ends[kept])
-
-
-def extents(triangles: Array, axis: int) -> tuple[Array, Array]:
-    """Each triangle's least and greatest coordinate along an axis."""
-    a, b, c = triangles[:, :, axis].T
-    return np.minimum(np.minimum(a, b), c), np.maximum(np.maximum(a, b), c)
 
 
 def starboard(triangles: Array) -> Array:

@@ -35,19 +35,18 @@ _LEAST_ROLL_DEG = 0.2  # less is within the error of the estimate
 _LOPSIDED = 0.03
 _ROOT = 0.6  # of the longest chord: the least that a half model's cut can be
 _STAND_OFF = 0.15  # of the half-span, at the most
-_A_STAND_OFF = "a stand-off"
 
 Axes = tuple[int, ...]  # the file's axes along the length, the span and the height
 
 
 @dataclass(frozen=True, eq=False)
-class Placed:
-    """A mesh on its way to our axes, with a record of what has been done to it."""
+class PlacedMesh:
+    """A mesh's triangles, and the transform that has brought them from the file's axes."""
 
     triangles: Array
     transform: Array  # (4, 4) from the file's coordinates. It turns, scales and shifts, and never mirrors
     half: bool = False  # whether the file holds one side only
-    removed: tuple[str, ...] = ()
+    stand_off: bool = False  # whether a wind tunnel's stand-off lies beyond a half model's plane of symmetry
 
     def moved(self, linear: Array, offset: ArrayLike = 0.0) -> Self:
         step = np.eye(4)
@@ -62,14 +61,8 @@ class Placed:
         centre[1] = centre[1] if centreline is None else centreline
         return self.moved(np.eye(3) / size, -centre / size)
 
-    def without(self, name: str, rest: Array) -> Self:
-        """Records that `name` was removed, if `rest` is not the whole mesh."""
-        if np.array_equal(rest, self.triangles):
-            return self
-        return replace(self, triangles=rest, removed=tuple(dict.fromkeys([*self.removed, name])))
 
-
-def symmetric(mesh: Placed, allowed: list[Axes]) -> tuple[Placed, HeightMaps]:
+def symmetric(mesh: PlacedMesh, allowed: list[Axes]) -> tuple[PlacedMesh, HeightMaps]:
     """The whole aircraft, along x and symmetric about y = 0, and its top view.
 
     Either end may be its nose, and either side its top.
@@ -80,12 +73,10 @@ def symmetric(mesh: Placed, allowed: list[Axes]) -> tuple[Placed, HeightMaps]:
         _check_level(found[0].triangles)
         return found
     if len(allowed) < 6:
-        raise ShapeError(
-            "with that --nose and --up it is not a symmetric aircraft or half of one. Check them"
-        )
+        raise ShapeError("it is not a symmetric aircraft or half of one, as nose and up are set. Check them")
     raise ShapeError(
         "no view of it is the top view of a symmetric aircraft or of half of one. If it lies askew, turn it "
-        "to the axes, and remove any other objects. If it is only a little lopsided, give --nose and --up"
+        "to the axes, and remove any other objects. If it is only a little lopsided, set nose and up"
     )
 
 
@@ -95,7 +86,7 @@ def _rotation(axes: Axes, side: int = 1) -> Array:
     return np.array([np.cross(y, z), y, z])
 
 
-def _whole(mesh: Placed, allowed: list[Axes]) -> tuple[Placed, HeightMaps] | None:
+def _whole(mesh: PlacedMesh, allowed: list[Axes]) -> tuple[PlacedMesh, HeightMaps] | None:
     """Tries the largest view first, and then the longer span.
 
     A bulbous freighter's side view can rival its top view, but no aircraft's is much larger.
@@ -120,7 +111,7 @@ def _turn(axis: str, degrees: float) -> Array:
     return Rotation.from_euler(axis, degrees, degrees=True).as_matrix()
 
 
-def _straightened(mesh: Placed) -> tuple[Placed, HeightMaps]:
+def _straightened(mesh: PlacedMesh) -> tuple[PlacedMesh, HeightMaps]:
     """Centres a whole aircraft, and rolls it until its wings are level."""
     mesh = mesh.normalised()
     top = height_maps(mesh.triangles, PIXEL)
@@ -160,7 +151,7 @@ def _likeness_to_a_cut(triangles: Array) -> int:
     return 1 if on_plane.all(axis=1).any() else 2
 
 
-def _completed(mesh: Placed, allowed: list[Axes]) -> tuple[Placed, HeightMaps] | None:
+def _completed(mesh: PlacedMesh, allowed: list[Axes]) -> tuple[PlacedMesh, HeightMaps] | None:
     """Joins a half model to its mirror image, at the side that is most nearly its largest section."""
     cuts = list(_cuts(mesh, allowed))
     if not cuts:
@@ -169,7 +160,7 @@ def _completed(mesh: Placed, allowed: list[Axes]) -> tuple[Placed, HeightMaps] |
     mesh = mesh.moved(np.eye(3), (0, -plane, 0))
     half = clipped(mesh.triangles, 1, 0.0)
     half = half[half[:, :, 1].max(axis=1) > _ON_PLANE / 10]  # without any cap on the cut
-    plates = half[:0] if _A_STAND_OFF in mesh.removed else _plate_fins(mesh.triangles, half)
+    plates = half[:0] if mesh.stand_off else _plate_fins(mesh.triangles, half)
     whole = np.concatenate([half, half[:, ::-1] * (1, -1, 1), plates])
     mesh = replace(mesh, triangles=whole, half=True).normalised(0.0)
     return mesh, height_maps(mesh.triangles, PIXEL)
@@ -186,7 +177,7 @@ def _plate_fins(triangles: Array, half: Array) -> Array:
     return plates[:0]
 
 
-def _cuts(mesh: Placed, allowed: list[Axes]) -> Iterator[tuple[float, Placed, float]]:
+def _cuts(mesh: PlacedMesh, allowed: list[Axes]) -> Iterator[tuple[float, PlacedMesh, float]]:
     """Yields each way to read a half model: a score, the mesh with its wing along +y, and its plane's y."""
     centres, normals, areas = facets(mesh.triangles)
     size = 2 * bounds(mesh.triangles)[1]
@@ -206,7 +197,7 @@ def _cuts(mesh: Placed, allowed: list[Axes]) -> Iterator[tuple[float, Placed, fl
                     yield found
 
 
-def _plane(mesh: Placed) -> tuple[float, Placed, float] | None:
+def _plane(mesh: PlacedMesh) -> tuple[float, PlacedMesh, float] | None:
     """The plane of symmetry of a mesh that has its one wing towards +y, as `_cuts` yields it."""
     triangles, top = mesh.triangles, height_maps(mesh.triangles, PIXEL)
     if not top.mask.any():
@@ -221,7 +212,7 @@ def _plane(mesh: Placed) -> tuple[float, Placed, float] | None:
         if plane < side + _ON_PLANE or (is_flat(triangles) and abs(plane - origin) > _ON_PLANE):
             plane = side  # a bare wing's straight centre section is no stand-off
         else:
-            mesh = replace(mesh, removed=(*mesh.removed, _A_STAND_OFF))
+            mesh = replace(mesh, stand_off=True)
         # These decide between the ends of a wing that does not taper.
         likelihood += 0.3 * _likeness_to_a_cut(triangles) + 0.15 * (abs(plane - origin) < _ON_PLANE)
     if 2 * (y[-1] - plane) <= np.ptp(triangles[:, :, 2]):  # a fin, taken for the wing
@@ -290,6 +281,6 @@ def _check_level(triangles: Array) -> None:
     pitch, roll = np.degrees(np.arcsin(principal[:2, principal[2].argmax()]))
     if pitch > _MOST_PITCH_DEG or roll > _MOST_ROLL_DEG:
         raise ShapeError(
-            f"it is pitched by about {pitch:.0f} degrees and rolled by {roll:.0f}. Level it; --nose and --up "
-            "can only name an axis"
+            f"it is pitched by about {pitch:.0f} degrees and rolled by {roll:.0f}. Level it, since the "
+            "settings nose and up can only name an axis"
         )

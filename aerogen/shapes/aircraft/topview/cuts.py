@@ -78,11 +78,6 @@ class View:
         return chords
 
 
-def ramp(value: Array | float, zero: float, one: float) -> Array:
-    """0 at `zero`, 1 at `one` and straight between: a threshold that makes no jump."""
-    return np.minimum(np.maximum((value - zero) / (one - zero), 0), 1)
-
-
 def _between(lines: Array, positions: Array) -> Array:
     below = np.clip(positions.astype(int), 0, len(lines) - 2)
     share = (positions - below)[:, None]

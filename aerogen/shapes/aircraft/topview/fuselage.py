@@ -10,7 +10,8 @@ from scipy import ndimage
 
 from aerogen.errors import ShapeError
 from aerogen.shapes.aircraft.airframe import Body, Surface
-from aerogen.shapes.aircraft.topview.cuts import View, X, ramp
+from aerogen.shapes.aircraft.topview.cuts import View, X
+from aerogen.shapes.blending import ramp
 from aerogen.shapes.kind import Array
 
 _EVEN = np.linspace(0, 1, 81)

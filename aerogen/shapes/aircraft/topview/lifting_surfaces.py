@@ -11,8 +11,9 @@ import numpy as np
 
 from aerogen.errors import ShapeError
 from aerogen.shapes.aircraft.airframe import Body, Surface
-from aerogen.shapes.aircraft.topview.cuts import View, X, Y, ramp
+from aerogen.shapes.aircraft.topview.cuts import View, X, Y
 from aerogen.shapes.aircraft.topview.silhouette import pieces
+from aerogen.shapes.blending import ramp
 from aerogen.shapes.kind import Array
 
 STATIONS = np.linspace(0, 1, 49)  # shares of the exposed span

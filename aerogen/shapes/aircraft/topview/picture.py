@@ -27,7 +27,7 @@ QUARTER_TURNS = {"up": 0, "right": 1, "down": 2, "left": 3}  # anticlockwise, to
 _MOST_PIXELS = 2000  # along a side; larger pictures are cropped and reduced
 _UPRIGHT_DEG = 10
 _OURS = "aerogen nose up"  # with a checksum, since an editor that turns a picture may keep its notes
-_ADVICE = "Say where its nose points with --nose up, down, left or right"
+_ADVICE = "Set nose to the way that it points: up, down, left or right"
 _LEAST_RANGE = 0.1  # a field with less shows nothing
 _SHARP = 0.25  # a picture's step across an edge, over its range. A field's is 0.06
 
@@ -35,7 +35,7 @@ _SHARP = 0.25  # a picture's step across an edge, over its range. A field's is 0
 def check_symmetric(mask: Array, line: MirrorLine) -> None:
     """Raises `ShapeError` unless `mask`, in which `line` has been made vertical, could be a top view."""
     if line.match < _SYMMETRIC or _lopsidedness(mask) > _LOPSIDED:
-        raise ShapeError(f"it is not symmetric about any line, whatever --nose says. {_VIEW_ADVICE}")
+        raise ShapeError(f"it is not symmetric about any line, whichever way it points. {_VIEW_ADVICE}")
     if mask.shape[1] < _SLENDEREST * len(mask):
         raise ShapeError(f"it has no wing, as if seen from the side. {_VIEW_ADVICE}")
 
@@ -53,9 +53,7 @@ def check_not_from_front(mask: Array, marks: Array) -> None:
     outboard = np.abs(np.linspace(-1, 1, span))
     chord = np.quantile(mask.sum(axis=0)[(outboard > 0.4) & (outboard < 0.85)], 0.3)
     if wing_lost or chord < (_THIN if length < _SHORTEST * span else _THINNEST) * span:
-        raise ShapeError(
-            f"its wing looks edge on, as from the front. {_VIEW_ADVICE}. If it does, give --nose"
-        )
+        raise ShapeError(f"its wing looks edge on, as from the front. {_VIEW_ADVICE}. If it does, set nose")
 
 
 def _lopsidedness(mask: Array) -> float:
@@ -95,7 +93,7 @@ def _checksum(picture: Image.Image) -> str:
 def top_view(picture: Image.Image, *, nose: str | None = None) -> Array:
     """The field of a picture in mode F or RGBA."""
     if nose is not None and nose not in QUARTER_TURNS:
-        raise unknown("--nose for a picture", nose, QUARTER_TURNS)
+        raise unknown("nose for a picture", nose, QUARTER_TURNS)
     marks = segmentation.marks(_channels(picture))
     return silhouette.to_field(_nose_up(silhouette.tidied(line_drawing.filled(marks)), marks, nose))
 
@@ -132,7 +130,7 @@ def _nose_up(mask: Array, marks: Array, nose: str | None) -> Array:
     check_symmetric(mask, line)
     if nose is not None:
         if abs(line.angle_deg) > 45:
-            raise ShapeError(f"it does not lie along the direction of --nose {nose}. {_ADVICE}")
+            raise ShapeError(f"it does not lie so that its nose could point {nose}. {_ADVICE}")
         return mask
     check_not_from_front(mask, marks)
     found, upright = nose_direction.cues(mask), abs(line.angle_deg) < _UPRIGHT_DEG

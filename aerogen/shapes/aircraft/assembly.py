@@ -16,11 +16,12 @@ from aerogen.shapes.aircraft.heights import FIN_EDGE, FRONT_VIEW, PROFILE, SECTI
 from aerogen.shapes.aircraft.meshes.hidden_parts import with_hidden_parts
 from aerogen.shapes.aircraft.mounting import mounts
 from aerogen.shapes.aircraft.topview import nacelles
-from aerogen.shapes.aircraft.topview.cuts import View, ramp
+from aerogen.shapes.aircraft.topview.cuts import View
 from aerogen.shapes.aircraft.topview.distance_field import CELL, X
 from aerogen.shapes.aircraft.topview.fuselage import FAIRING
 from aerogen.shapes.aircraft.topview.to_airframe import AirframeFit, read_airframe, read_flying_wing
 from aerogen.shapes.aircraft.usual_heights import with_usual_heights
+from aerogen.shapes.blending import ramp
 from aerogen.shapes.kind import Array
 
 THICKNESS_RATIOS = (0.025, 0.3)  # the least and the greatest

@@ -1,12 +1,10 @@
 """Removes what a simulation or a tunnel test adds to an airframe: rotor and propeller discs, and stings."""
 
 import numpy as np
-from scipy import sparse
-from scipy.sparse.csgraph import connected_components
 
 from aerogen.shapes.aircraft.meshes.projection import HeightMaps, bounds, clipped, facets, rasterise
 from aerogen.shapes.kind import Array
-from aerogen.shapes.surface.mesh import edge_keys
+from aerogen.shapes.surface.mesh import connected, edge_keys
 
 _SMALLEST_DISC, _LARGEST_DISC = 0.05, 0.9  # diameter, over the size of the mesh
 _THICKEST_DISC = 0.06  # of its diameter. A wheel or a radome is thicker
@@ -41,9 +39,7 @@ def connected_parts(triangles: Array) -> Array:
     edges = edge_keys(corners, corners.size)
     order = edges.argsort()
     shared = np.flatnonzero(np.diff(edges[order]) == 0)
-    pairs = order[shared] // 3, order[shared + 1] // 3
-    graph = sparse.coo_array((np.ones(len(shared), dtype=bool), pairs), shape=(len(triangles),) * 2)
-    return connected_components(graph, directed=False)[1]
+    return connected(np.c_[order[shared], order[shared + 1]] // 3, len(triangles))
 
 
 def _rim(triangles: Array, size: float) -> Array | None:
