@@ -24,7 +24,7 @@ def with_duplicates(arrays: lazy.Rows, chosen: Array) -> Array:
 
 
 def _sketched(arrays: lazy.Rows) -> Array:
-    """Returns (n, _SUMS) sums with random signs: a count sketch.
+    """Returns a count sketch of each shape: (n, _SUMS) sums of its values with random signs.
 
     It preserves distances to within about a fifth (Charikar et al., 2002).
     """

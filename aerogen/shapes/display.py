@@ -27,9 +27,9 @@ class Drawable(Protocol):
 
 @dataclass(frozen=True)
 class ViewStack:
-    """Draws shapes with their `views` one under another, each in a place that suits all the shapes.
+    """Lays out the `views` of several shapes one under another, on common axes.
 
-    So one shape can be drawn over another. A shape that has no such views draws itself.
+    One shape can then be drawn over another. A shape that has no such views draws itself.
     """
 
     shifts: tuple[NDArray[Any], ...] = ()
@@ -59,7 +59,7 @@ class ViewStack:
 
 
 def draw_curves(axes: "Axes", curves: Sequence[NDArray[Any]], *, colour: str, filled: bool) -> None:
-    """Closed curves, of which one that runs against the curve round it is a hole."""
+    """Draws closed curves. One that runs the opposite way to the curve round it is a hole."""
     from matplotlib.patches import PathPatch
     from matplotlib.path import Path as DrawnPath
 
@@ -82,7 +82,7 @@ class Shapes(list[Drawn]):
 
 
 def picture_of(shape: Drawable) -> bytes:
-    """A PNG file's content."""
+    """Returns a picture of the shape, as the bytes of a PNG file."""
     return picture_of_all([shape])
 
 
@@ -110,7 +110,7 @@ def picture_of_all(shapes: Sequence[Drawable]) -> bytes:
 
 
 def save_picture(shape: Drawable, path: Path, *, inches: tuple[float, float], dpi: int) -> None:
-    """The shape alone, filling the page."""
+    """Saves a picture of the shape alone, filling the page."""
     from matplotlib.figure import Figure
 
     figure = Figure(figsize=inches)

@@ -21,7 +21,7 @@ _TOO_LARGE = f"it has, or claims to have, more than {MOST_PIXELS:,} pixels. Save
 
 @contextmanager
 def opened(path: PathLike) -> Iterator[Image.Image]:
-    """The file with only its header read. Whatever goes wrong in decoding it becomes an `InputError`."""
+    """Opens a picture and reads only its header. Any error in decoding it becomes an `InputError`."""
     check_ordinary(Path(path))
     try:
         with (

@@ -40,12 +40,12 @@ class Shape:
 
     @property
     def record(self) -> str | None:
-        """JSON of whatever its array does not hold exactly, from which `Kind.restored` makes it again."""
+        """JSON for whatever its array does not hold exactly. `Kind.restored` rebuilds the shape from both."""
         return None
 
     @property
     def size_as_read(self) -> str | None:
-        """A few words on a size that came from its file, so that a wrong unit is noticed."""
+        """A few words on the size that its file gave it, which are shown so that a wrong unit is noticed."""
         return None
 
     def save(self, path: PathLike) -> None:
@@ -76,7 +76,7 @@ class Shape:
         return [np.c_[np.r_[0, x, 1], np.r_[0, self.values.ravel(), 0]]]
 
     def views(self, *, rough: bool = False) -> list[list[Array]]:
-        """Its `curves` from several sides, which pictures show in place of `draw`. Rough ones are quicker."""
+        """Its outlines from several sides, which pictures show in place of `draw`. Rough ones are quicker."""
         return []
 
     def pixels(self) -> Array | None:
@@ -94,28 +94,31 @@ class Shape:
 
 
 class Parametrisation(Protocol):
-    """A fixed set of p smooth changes to one baseline."""
+    """A fixed set of p smooth changes to one baseline, such as its span or its twist at a station."""
 
     @property
     def names(self) -> Sequence[str]:
-        """What each is called, such as "wing span". A name means the same change to any baseline."""
+        """The name of each change, such as "wing span". It means the same change to any baseline."""
 
     @property
     def scale(self) -> Array:
-        """(p,) a moderate amount of each."""
+        """(p,) the typical size of each change: one that is plain to see, and still moderate."""
 
     @property
     def direct(self) -> Array:
-        """(p,) whether each is a design variable by itself. The others vary as they do in the data."""
+        """(p,) whether each change is a design variable. The others vary only as they do in the data."""
 
     def changed(self, amounts: Array) -> Shape:
-        """With no change it is the baseline. If the change is too large, its `measures` say why."""
+        """Returns the changed baseline. If the change is too large, its `measures` raise `ShapeError`."""
 
     def search_measures(self, amounts: Array, most: Mapping[str, float]) -> dict[str, float]:
-        """The changed shape's, as `Kind.search_measures` gives those of a decoded array."""
+        """Returns the changed shape's measures in the form that `Kind.search_measures` describes."""
 
     def amounts(self, shape: Shape, *, to_scale: bool = True) -> Array:
-        """(p,) nearly the change that gives another shape, or NaN. Its size counts only if `to_scale`."""
+        """Returns the (p,) changes that come nearest to another shape, with NaN for those that it lacks.
+
+        The shape's own size counts only if `to_scale`.
+        """
 
 
 class FolderClaim(NamedTuple):
@@ -148,12 +151,12 @@ class Kind:
     # The settings that bear on only some of the formats that it writes, with those formats.
     format_settings: ClassVar[Mapping[str, tuple[str, ...]]] = {}
     settings_advice: ClassVar[str] = "Leave it out."  # for a setting that it does not have
-    # Whether its arrays mean nothing without `shared`, which only a model or a data set holds.
+    # Whether its arrays can be read only with the `shared` data of a model or a data set.
     needs_shared: ClassVar[bool] = False
     # Whether its arrays are plain pictures, which can be resized, and are stored in stacks such as MNIST's.
     pictorial: ClassVar[bool] = False
     slender: ClassVar[bool] = False  # whether its shapes are drawn far wider than they are tall
-    # Whether every array is a valid design that takes microseconds to measure, so that a search can do so.
+    # Whether every array is a valid design, and is measured so quickly that a search can measure many.
     quick: ClassVar[bool] = False
     error_name: ClassVar[str] = "r.m.s. difference"  # what `fit_error` measures
 
@@ -168,7 +171,7 @@ class Kind:
         return ()
 
     def configured(self, **settings: Any) -> Self:
-        """The same kind with other settings. One that it does not have is refused, unless it is None."""
+        """Returns the kind with other settings. A setting that it does not have is refused, unless None."""
         known = (*self.settings, *self.file_settings)
         for name, value in settings.items():
             if name not in known and value is not None:
@@ -180,19 +183,19 @@ class Kind:
 
     @property
     def to_scale(self) -> bool:
-        """False if its shapes need a size for some of their measures, and it gives them none."""
+        """Whether its shapes have a known size, or need none. If not, they lack the measures in metres."""
         return True
 
     def scaled_like(self, shape: Shape) -> Self:
-        """If it is not `to_scale`, the same kind with that shape's size for any that have none."""
+        """If the kind is not `to_scale`, returns one that gives this shape's size to any that have none."""
         return self
 
     def setting(self, name: str) -> Any:
-        """The value that `configured` was given."""
+        """Returns the value of a setting, by the name that `configured` takes."""
         return getattr(self, name)
 
     def descriptors(self, arrays: Array) -> Array:
-        """(n, q) numbers that a solver's outputs follow more simply than they follow the latents.
+        """Returns (n, q) features of the shapes that predict a solver's outputs better than the latents do.
 
         If there are any, the search's surrogate takes them as its inputs. They must be quick to compute.
         """
@@ -220,20 +223,20 @@ class Kind:
         return self.shape_class(finite_numbers(array, f"A {self.name} shape's array").astype(np.float32))
 
     def restored(self, array: Array, record: str | None) -> Shape:
-        """The shape that gave this array and this `Shape.record`."""
+        """Rebuilds a shape exactly from its array and its `Shape.record`."""
         return self.from_array(array)
 
     def adopted(self, array: Array, record: str | None) -> Shape:
-        """As `restored`, for a shape from elsewhere. This kind's settings apply as they would to a file."""
+        """Rebuilds a shape that came from elsewhere, and applies this kind's settings as to a file."""
         return self.restored(array, record)
 
     def has_sized(self, shape: Shape) -> bool:
-        """Whether a shape has its size from this kind already, and so is `restored` and not `adopted`."""
+        """Whether this kind has already given the shape its size, so that it must not be `adopted` again."""
         return False
 
     @property
     def copies_files(self) -> bool:
-        """Whether a solver takes the user's own files as they are, so they are copied and not rewritten."""
+        """Whether a study copies a user's design files as they are, and does not write them anew."""
         return False
 
     @property
@@ -294,15 +297,15 @@ class Kind:
         return self
 
     def for_files(self, paths: Sequence[Path]) -> Self:
-        """The same kind, with what most of these files share, such as a size or a connectivity."""
+        """Returns the kind, set to what most of these files share, such as a size or a connectivity."""
         return self
 
     def for_arrays(self, shape: tuple[int, ...]) -> Self:
-        """The same kind, set to read files into arrays of a model's shape."""
+        """Returns the kind, set to read files into arrays of a model's shape."""
         return self
 
     def resized(self, size: int) -> Self:
-        """The same kind, set to scale pictures to a longer side of `size` pixels."""
+        """Returns the kind, set to scale pictures to a longer side of `size` pixels."""
         raise InputError(f"size is for images, and these shapes are read as {self.name}. Leave it out.")
 
     def is_complete(self, shape: Shape) -> bool:
@@ -310,7 +313,7 @@ class Kind:
         return True
 
     def tidied(self, array: Array) -> Array:
-        """A decoded array without the blemishes that no real shape of this kind has."""
+        """Removes from a decoded array the artefacts that no real shape of this kind has."""
         return array
 
     def is_usable(self, shape: Shape) -> bool:
@@ -323,36 +326,48 @@ class Kind:
         return np.sqrt(squares.mean(axis=tuple(range(1, squares.ndim))))
 
     def sized_like(self, array: Array, other: Array) -> Array:
-        """A decoded array with the size of another, for a kind whose latents do not hold the size."""
+        """Gives a decoded array the size of another, for a kind whose latents do not hold the size."""
         return array
 
     def evened(self, frames: Array) -> Array:
-        """A morph's (n, ...) arrays, with whatever the network should not decide changed in equal steps."""
+        """Interpolates directly whatever the network should not decide in a morph's (n, ...) arrays."""
         return frames
 
     def changes(self, arrays: Array) -> Array:
-        """(n - 1,) how much each array differs from the one before, in proportion to a small change."""
+        """Returns the (n - 1,) distances between successive arrays, by which a morph's frames are spaced."""
         return self.fit_error(arrays[:-1], arrays[1:])
 
     # Searches and shape gradients.
 
     def fixed_by(self, baseline: Shape | None, *, has_data: bool = True) -> dict[str, Any]:
-        """What a new study takes from its baseline and keeps, such as a size, in types that JSON can hold."""
+        """Returns the settings that a new study takes from its baseline, such as a size.
+
+        The study stores them as JSON, and passes them to `in_study` whenever it is opened.
+        """
         if not has_data:
             raise InputError("Give either data, to train a design space, or model, to use a trained one.")
         return {}
 
     @property
     def partner(self) -> tuple[str, str] | None:
-        """The data or the model of further shapes that a new study learns from, and their kind."""
+        """Names a second data set or model that a new study needs, and its kind, or is None.
+
+        An aircraft's study names the aerofoils from which it learns how its wing's sections may change.
+        """
         return None
 
     def prepared(self, baseline: Shape, partners: Array | None) -> tuple[Shape, dict[str, Array]]:
-        """The baseline as a new study stores it, and any arrays that it keeps too. `partners` is (n, ...)."""
+        """Returns the baseline as a new study stores it, and any further arrays for the study to store.
+
+        `partners` holds the (n, ...) arrays of the shapes that `partner` names.
+        """
         return baseline, {}
 
     def in_study(self, fixed: Mapping[str, Any] | None, arrays_file: Path | None = None) -> Self:
-        """The kind of a study that has `fixed`, and the .npz file `kept`. A study of format 1 has neither."""
+        """Returns the kind as a study uses it. A study of format 1 gives None for both arguments.
+
+        `fixed` is what `fixed_by` returned, and `arrays_file` is the .npz file of the arrays from `prepared`.
+        """
         return self
 
     @property
@@ -361,27 +376,27 @@ class Kind:
         return {}
 
     def parametrisation(self, baseline: Shape) -> Parametrisation | None:
-        """If there is one, a search's candidates are the baseline with its changes, not decoded shapes."""
+        """Returns the changes that a search makes to the baseline, or None if it decodes whole shapes."""
         return None
 
     @property
     def smooth_changes(self) -> Array:
-        """(m, ...) small, equal and orthogonal arrays that leave any shape valid when they are added to it.
+        """(m, ...) small, orthogonal changes of equal size, which leave any shape's array valid.
 
-        A search may leave the design space along them. With none, it keeps within the data.
+        A search may leave the learned design space along them. With none, it keeps within the data.
         """
         return np.zeros(0)
 
     def search_measures(self, array: Array, most: Mapping[str, float]) -> dict[str, float]:
-        """The measures of a decoded array as a search sees them, or none if it is not a valid design.
+        """Returns a decoded array's measures for the search, or none if it is not a valid design.
 
-        A count has no slope to follow. One that is only limited to `most` may be replaced by a continuous
-        number that keeps that limit only when the count does.
+        `most` holds the upper limits on measures. A count has no gradient, so one that has only an upper
+        limit may be replaced by a continuous number that meets the limit only when the count does.
         """
         return measures_of(self.from_array(self.tidied(array)))
 
     def faired(self, changes: Array, limited: Collection[str]) -> Array:
-        """(n, ...) changes to an array, without any roughness that would break limits on these measures."""
+        """Smooths (n, ...) changes to an array, if their roughness could break limits on these measures."""
         return changes
 
     @property
@@ -390,16 +405,16 @@ class Kind:
         return True
 
     def geometry(self, shape: Shape) -> Array:
-        """What a solver's shape gradient is taken with respect to."""
+        """Returns the array with respect to which a solver's shape gradient is taken."""
         return np.asarray(shape)
 
     @property
     def cells(self) -> Array | None:
-        """(c, 2 or 3) the rows of a geometry of points that each segment or triangle joins."""
+        """(c, 2 or 3) the rows of `geometry` that each segment or triangle joins, if those are points."""
         return None
 
     def pulled_back(self, array: Array, gradient: Array) -> Array:
-        """Turn a gradient with respect to a shape's geometry into one with respect to its decoded `array`."""
+        """Converts a gradient with respect to a shape's geometry to one with respect to its `array`."""
         return np.where(self.tidied(array) == array, gradient, 0)
 
 
@@ -424,7 +439,7 @@ def as_array(values: Any) -> Array:
 
 
 def finite_numbers(array: Any, what: str) -> Array:
-    """The check that begins `Kind.from_array`. `what` names the array in its messages."""
+    """Returns the array, after checking that it holds finite numbers. `what` names it in messages."""
     try:
         values = np.asarray(array)
     except (TypeError, ValueError) as error:

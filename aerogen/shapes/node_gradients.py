@@ -16,7 +16,10 @@ _PAIRS_AT_ONCE = 2**18
 
 
 def by_geometry(gradient: ArrayLike, nodes: ArrayLike | None, geometry: Array, kind: Kind) -> Array:
-    """A solver's gradient in the shape of `geometry`. `nodes` are where it is given, if at other points."""
+    """Returns a solver's gradient with respect to `geometry`, after checking it.
+
+    `nodes` are the points at which the gradient is given, if they are not those of `geometry`.
+    """
     given = finite_numbers(as_array(gradient), "The gradient").astype(float)
     if nodes is not None:
         if kind.cells is None:

@@ -86,6 +86,7 @@ def _unsorted(points: Array) -> Array:
 
 
 def _joined(points: Array) -> Array:
+    """Joins two surfaces that are listed one after the other in the same direction."""
     steps = np.diff(points[:, 0])
     jumps = np.flatnonzero(np.abs(steps) > 0.9 * np.ptp(points[:, 0]))
     if len(jumps) != 1 or not FEWEST <= (split := jumps[0] + 1) <= len(points) - FEWEST:
@@ -95,7 +96,7 @@ def _joined(points: Array) -> Array:
 
 
 def _from_an_end(points: Array) -> Array:
-    """A closed curve that starts along a surface is started again at its least x."""
+    """Restarts a closed curve at its least x, if it starts part of the way along a surface."""
     x, front = points[:, 0], int(points[:, 0].argmin())
     inside = np.minimum(x[[0, -1]] - x.min(), x.max() - x[[0, -1]]) > _AT_END * np.ptp(x)
     before, closing, after = np.diff(points[[-2, -1, 0, 1]] @ [1, 1j])

@@ -27,6 +27,7 @@ _DERIVATIVES = _derivatives(np.r_[np.sqrt(X), -np.sqrt(X)])
 
 
 def at(coefficients: Array, x: float, *, top: bool) -> float:
+    """Returns the curvature of the top or the bottom at one x."""
     return _bending_and_curvature(coefficients, _derivatives_at(x))[1][0 if top else 1].item()
 
 
@@ -54,10 +55,10 @@ def measures(coefficients: Array, threshold: float | None) -> dict[str, float]:
 
 
 def reversal_excess(curvature: Array, allowed: int, threshold: float | None) -> float:
-    """How much the threshold would have to rise for a surface to have no more than `allowed` reversals.
+    """Returns how far the threshold would have to rise to leave no more than `allowed` reversals.
 
-    That is by the depth of its deepest alternation with one reversal more. It is continuous, and negative if
-    the surface has room to spare.
+    It is found from the strongest sequence of alternating signs that has one reversal too many. It is
+    continuous, and negative if the surface meets the limit.
     """
     curvature, least = _counted(curvature, threshold)
     signed = np.array([curvature, -curvature])

@@ -30,12 +30,12 @@ _SMALL_CHANGE = 3e-4  # r.m.s. chords
 _CURVATURE_ROUNDING = 2e-3  # the most that storing a section in single precision changes its curvature
 
 _DEFAULT_LIMITS = (
-    # No knife edge.
+    # The section must not thin to a knife edge.
     *(
         DefaultLimit(name=name, upper=False, rule="looser", usual=least, share=1e-3, even_if_objective=True)
         for name, least in (("thickness", 0.04), ("rear_wedge", 0.03))
     ),
-    # No sharp nose, which stalls early. The usual values are about those of the UIUC database.
+    # A sharp nose stalls early. The usual values are about those of the UIUC database.
     DefaultLimit(name="nose_radius", upper=False, share=0.05, when="like_for_like"),
     DefaultLimit(
         name="nose_radius",
@@ -46,10 +46,10 @@ _DEFAULT_LIMITS = (
         data_share=0.95,
         when="otherwise",
     ),
-    # No hook. Files often have a spike of curvature in their last points, so that alone would allow one.
+    # The trailing edge must not hook. Many files have a spike of curvature there, so droop is limited too.
     DefaultLimit(name="te_curvature", upper=True, rule="looser", usual=0.3, tolerance=0.05, data_share=0.5),
     DefaultLimit(name="te_droop_deg", upper=True, rule="looser", usual=1.0, tolerance=0.5, data_share=0.75),
-    # No bumps. A section that must differ from its baseline may take on reflex or aft loading.
+    # The surfaces must not wave. A section that must differ from its baseline may gain reflex or aft loading.
     *(DefaultLimit(name=name, upper=True, when="like_for_like") for name in curvature.REVERSALS),
     *(
         DefaultLimit(name=name, upper=True, tolerance=1, data_share=0.75, when="otherwise")
@@ -104,7 +104,7 @@ class AerofoilKind(Kind):
         return splines.rises(arrays, self.trailing_edge_gap)
 
     def search_measures(self, array: Array, most: Mapping[str, float]) -> dict[str, float]:
-        """In double precision: the rounding of a stored section would swamp the slopes of its curvature."""
+        """Works in double precision, since rounding to float32 would swamp the gradients of curvature."""
         coefficients = splines.gapped(splines.coefficients_of(array.astype(float)), self.trailing_edge_gap)
         coefficients[1] = np.maximum(coefficients[1], splines.LEAST)
         found = measures.measures(coefficients, self.stations, self.reversal_threshold)
@@ -120,7 +120,7 @@ class AerofoilKind(Kind):
         return found
 
     def faired(self, changes: Array, limited: Collection[str]) -> Array:
-        """The latents carry the rounding of real files, which is slight in y but makes waves in curvature."""
+        """Removes the rounding that latents learn from real files, which makes waves in the curvature."""
         return (
             changes if {"te_curvature", *curvature.REVERSALS}.isdisjoint(limited) else splines.faired(changes)
         )

@@ -1,7 +1,7 @@
 """A section's pressures in potential flow, by a linear-vorticity stream-function panel method (Drela 1989).
 
-It is never a result. A search uses it to foresee how a solver's pressures will change with the shape.
-n is sections, and s stations.
+A search uses them only to predict how a solver's pressures will change with the shape. Below, n is the number
+of sections, and s that of stations.
 """
 
 import numpy as np

@@ -187,7 +187,7 @@ def is_at_own_stations(points: Array) -> bool:
 
 
 def recovered(points: Array) -> Array | None:
-    """The array of a section that aerogen wrote, with all its decimals. None for any other points."""
+    """Recovers the exact array of a section that aerogen wrote. Returns None for any other points."""
     if not is_at_own_stations(points):
         return None
     coefficients = np.linalg.lstsq(WRITTEN_HEIGHTS, points[:, 1], rcond=None)[0]
@@ -244,7 +244,7 @@ def _normal_shares(roots: Array, y: Array) -> Array:
 
 
 def _solved(rows: Array, targets: Array) -> Array:
-    """Least squares, with no thickness below the least."""
+    """Solves for the coefficients by least squares, with those of thickness no less than `LEAST`."""
     triangle = np.asarray(np.linalg.qr(np.column_stack([rows, targets]), mode="r"))
     matrix, right = triangle[:-1, :-1], triangle[:-1, -1]
     spare, _ = nnls(matrix[SIZE:, SIZE:], right[SIZE:] - matrix[SIZE:, SIZE:] @ LEAST)

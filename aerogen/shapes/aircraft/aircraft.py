@@ -48,7 +48,7 @@ class Aircraft(Shape):
     options: export.ExportOptions = dataclass_field(default_factory=export.ExportOptions)
     fault: str | None = None  # why it is no valid design, if a change to a baseline was too large
     source: MeshSource | None = None  # the mesh file that it was read from
-    # Loads the baseline's own mesh, in a study that hands that out.
+    # Loads the baseline's own mesh, in a study whose designs are that mesh, deformed.
     own_mesh: Callable[[], OwnMesh] | None = None
     baseline_length: float | None = None  # m, of the baseline of the study that gave it its size
 
@@ -206,7 +206,7 @@ class Aircraft(Shape):
         return self._outlines(with_pylons=True)
 
     def _outlines(self, *, with_pylons: bool) -> list[list[Array]]:
-        """Only the top view, if it is no aeroplane, or is drawn by a machine that has no mesh libraries."""
+        """Falls back on the top view, if it is not an aeroplane or the mesh libraries are not installed."""
         try:
             from aerogen.shapes.aircraft.drawing import three_views
 
@@ -215,7 +215,7 @@ class Aircraft(Shape):
             return [list(map(_nose_up, self._sized_field_edges()))]
 
     def solid(self, *, rough: bool = False) -> tuple[Array, Array]:
-        """The study's own mesh, or else the parts left to overlap, which is far quicker than their union."""
+        """Returns the study's deformed mesh, or else overlapping parts, which are quicker than a union."""
         from aerogen.shapes.aircraft.solid_mesh import overlapping_parts
 
         mesh = self._mesh

@@ -1,6 +1,6 @@
-"""Builds the airframe of an array: its top view with its heights, and each part seated on its carrier.
+"""Assembles the airframe of an array from its top view and its heights, and joins each part to its carrier.
 
-A network's heights are only near the truth. So the wing is moved until it meets the fuselage, a fin until it
+A network's heights are only approximate. So the wing is moved until it meets the fuselage, a fin until it
 stands on the body and reaches the tailplane that it carries, and so on. Lengths are those of `heights`.
 """
 
@@ -33,7 +33,7 @@ LEAST_WINGLET = 0.006  # high
 BOOM = 0.012  # the half-width below which the centreline of a top view may hold no fuselage
 PYLON = 0.3  # the most between a nacelle and its carrier, in heights of the nacelle
 HIDDEN = 0.7  # the least share of a nacelle that lies under the top view, if that does not show it
-WIDENING = (0.012, 0.022)  # the excess of a learned half-width at which it is ignored, and believed
+WIDENING = (0.012, 0.022)  # the excess of a learned half-width over which it goes from ignored to used
 # A part grows from nothing as its flag rises through this range, so that none appears at its full size.
 GROWTH = (0.4, 0.7)
 
@@ -60,7 +60,7 @@ class _Outline:
 
 
 def airframe_of(array: Array) -> Airframe:
-    """The airframe has no particular scale. Raises `ShapeError` if the top view is not an aeroplane's."""
+    """Returns an array's airframe, at no particular scale. Raises `ShapeError` if it is not an aeroplane."""
     field, values = heights.field_of(array), heights.unpacked(array)
     if not heights.is_known(array):
         usual = with_usual_heights(read_airframe(field).airframe)
@@ -81,7 +81,7 @@ def airframe_of(array: Array) -> Airframe:
         fuselage = _fuselage(airframe, flat.fuselage, values, outline)
         airframe = _on_fuselage(with_hidden_parts(replace(airframe, fuselage=fuselage)))
     airframe = replace(airframe, pods=tuple(_pod(pod, airframe) for pod in airframe.pods))
-    return _with_fins_seated(replace(airframe, nacelles=_nacelles(airframe, values, outline)))
+    return _with_fins_attached(replace(airframe, nacelles=_nacelles(airframe, values, outline)))
 
 
 def top_view_of(array: Array) -> AirframeFit:
@@ -149,7 +149,7 @@ def _fin(values: Heights, name: str) -> Surface | None:
 
 
 def _middle(surface: Surface) -> float:
-    """The x at which its root is thickest, and is best held."""
+    """The x at which a surface's root is thickest, where it is joined to its carrier."""
     return float(surface.leading_edge[0] + 0.4 * surface.chord[0])
 
 
@@ -159,9 +159,10 @@ def _booms(airframe: Airframe) -> list[Body]:
 
 
 def _fuselage(airframe: Airframe, flat: Body, values: Heights, outline: _Outline) -> Body:
-    """It ends early only where the top view shows a tailplane, or next to nothing, in its place.
+    """Gives the top view's fuselage its heights, its end and any width that the wing hides.
 
-    It is widened only by much, and within the outline, so that a cabin keeps the width that was drawn.
+    It is shortened only where the top view shows a tailplane, or next to nothing, in its place. It is widened
+    only if the learned width is clearly greater, and never beyond the outline.
     """
     tail, end = airframe.tail, flat.x[-1]
     if tail is not None:
@@ -214,7 +215,7 @@ def _is_inside(part: Body, fuselage: Body) -> bool:
 
 
 def _pod(pod: Body, airframe: Airframe) -> Body:
-    """In the wing's plane. A boom rises to the tailplane, or to the root of the fin that carries that."""
+    """Puts a pod in the wing's plane. A boom rises to the tailplane, or to the fin that carries that."""
     wing, tail = airframe.wing, airframe.tail
     level = np.interp(pod.y, wing.y, wing.z)
     if tail is None or pod not in _booms(airframe):
@@ -224,7 +225,7 @@ def _pod(pod: Body, airframe: Airframe) -> Body:
 
 
 def _nacelles(airframe: Airframe, values: Heights, outline: _Outline) -> tuple[Body, ...]:
-    """Those that the top view shows, at their heights, and those that it hides."""
+    """Returns the nacelles that the top view shows, at their heights, and those that it hides."""
     wing = airframe.wing
     placed: list[Body] = []
     for name, seen in heights.nacelle_groups(airframe).items():
@@ -272,13 +273,13 @@ def _nacelle_level(body: Body, airframe: Airframe, z: float, height: float, on_w
     return float(np.clip(z, beside.bottom[0] - reach, beside.top[0] + reach))
 
 
-def _with_fins_seated(airframe: Airframe) -> Airframe:
+def _with_fins_attached(airframe: Airframe) -> Airframe:
     body = airframe.fuselage
-    seated = (
+    attached = (
         _on_nearest(fin, airframe) if fin.mirrored or body is None else _on_body(fin, body, airframe.tail)
         for fin in airframe.fins
     )
-    return replace(airframe, fins=tuple(seated))
+    return replace(airframe, fins=tuple(attached))
 
 
 def _on_body(fin: Surface, body: Body, tail: Surface | None) -> Surface:

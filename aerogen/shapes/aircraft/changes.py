@@ -93,7 +93,7 @@ def parameters_of(airframe: Airframe) -> dict[str, float]:
 
 
 def _rigid_parts(airframe: Airframe) -> list[Part]:
-    """Those that the wing's position is measured from."""
+    """Returns the parts from which the wing's position is measured."""
     return [airframe.fuselage] if airframe.fuselage else [p for p in (airframe.tail, airframe.canard) if p]
 
 
@@ -234,7 +234,7 @@ def _stretched(values: Array, factor: float) -> Array:
 
 
 def _reshaped_surface(surface: Surface, amounts: Amounts) -> Surface:
-    """Straight edges stay straight, a shaped tip keeps its shape, and the root's leading edge stays put."""
+    """Applies a change to a surface. Straight edges stay straight, and the root's leading edge stays put."""
     span, area, sweep, taper, kink, crank, dihedral = (
         amounts.get(key, 0.0) for key in ("span", "area", "sweep", "taper", "kink", "crank", "dihedral")
     )
@@ -297,7 +297,7 @@ def _rooted(new: Surface, old: Surface, carrier: Part | None) -> Surface:
 
 
 def _reshaped_body(body: Body, amounts: Amounts) -> Body:
-    """Its sections are scaled about its own axis, and its length stays."""
+    """Scales a body's sections about its own axis, and keeps its length."""
     share, size = (body.x - body.x[0]) / body.length, amounts.get("width", 0.0)
     for key, (middle, reach) in (("nose", _NOSE), ("tail_cone", _TAIL_CONE)):
         size = size + amounts.get(key, 0) * np.cos(np.clip((share - middle) / reach, -1, 1) * np.pi / 2) ** 2
@@ -308,7 +308,7 @@ def _reshaped_body(body: Body, amounts: Amounts) -> Body:
 
 
 def _winglet_on(winglet: Surface, before: Surface, wing: Surface, height: float) -> Surface:
-    """It keeps its angles, and its chords keep in proportion to that of the wing's tip."""
+    """Moves a winglet with the wing's tip. It keeps its angles, and its chords scale with the tip's."""
     if wing is before and not height:
         return winglet
     stretch, ratio = np.exp(height), wing.chord[-1] / before.chord[-1]
@@ -324,7 +324,10 @@ def _winglet_on(winglet: Surface, before: Surface, wing: Surface, height: float)
 def _travel_on_surface(
     mount: Mount, before: Surface, after: Surface, further: float, *, keeps_y: bool
 ) -> Array:
-    """How far a mount moves. It goes with its own section, or else `keeps_y`, and then `further` out."""
+    """Returns how far a mount on a surface moves.
+
+    It stays with its own section or, if it `keeps_y`, at its own y. That y is then multiplied by `further`.
+    """
     old, new = (
         each.resampled(mount.station * before.along[-1:], of=before.along) for each in (before, after)
     )
@@ -339,7 +342,7 @@ def _travel_on_surface(
 
 
 def _travel_on_body(mount: Mount, before: Body, after: Body) -> Array:
-    """A mount goes with the body's axis, and keeps its distance from the skin in the part's direction."""
+    """Returns how far a mount on a body moves. It follows the axis, at the same distance from the skin."""
     x = mount.on_carrier[:1]
     old, new = before.resampled(x), after.resampled(x + after.x[0] - before.x[0])
     sizes = np.r_[old.half_width, old.half_height].clip(1e-9)
@@ -349,7 +352,7 @@ def _travel_on_body(mount: Mount, before: Body, after: Body) -> Array:
 
 
 def _gaps(airframe: Airframe) -> dict[str, float]:
-    """The room along x between parts that must not meet, by what is wrong once it has gone."""
+    """Returns the clearance in x between parts that must not meet, keyed by the message for its loss."""
     wing, gaps = airframe.wing, {}
     back = wing.leading_edge + wing.chord
     if tail := airframe.tail:

@@ -62,7 +62,7 @@ class Configuration:
         return replace(airframe, nacelles=self._nacelles(airframe))
 
     def _on_top_view(self, airframe: Airframe) -> Airframe:
-        """A study of top views takes every one of these parts from the settings, or from their defaults."""
+        """A study of format 1 takes every one of these parts from the settings, or from their defaults."""
         volume = self.usual_fin_volume if self.fin_volume is None else self.fin_volume
         fins = (sized_fin(airframe, volume),) if volume else ()
         wing = airframe.wing.with_values(

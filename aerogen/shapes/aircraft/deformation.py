@@ -147,7 +147,7 @@ class _OnSurface:
         ]
 
     def _section_change(self, new: Surface) -> Array:
-        """The mesh's own thickness is scaled about the camber line, so a misread nose leaves no ripple."""
+        """Scales the mesh's own thickness about the camber line, so that a misread nose adds no ripple."""
         x = np.clip(_ROOTS**2, 1e-6, 1 - 1e-4)
         (camber, half), (new_camber, new_half) = self._surface.profiles(x), new.profiles(x)
         thicker = (new_half - half) / np.maximum(half, 1e-7)

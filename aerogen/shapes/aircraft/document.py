@@ -55,7 +55,7 @@ def from_json(text: str) -> tuple[Airframe, bool]:
 
 
 def _from_version_1(document: dict[str, Any]) -> Airframe:
-    """It held a top view, one fin whose `y` was height, and a linear washout. Rules gave the heights."""
+    """Reads version 1, which held a top view, one fin whose `y` was its height, and a linear washout."""
     if document.get("fuselage") is None:
         raise ValueError("fuselage needs the lists x, half_width")
     for name in ("wing", "tail", "canard", "fin"):

@@ -42,7 +42,7 @@ def _hull(points: Array) -> CrossSection:
 
 
 def _swept(rings: Array) -> list[CrossSection]:
-    """What (rings, points, 2) cover: the two ends, and the band between their furthest points either side."""
+    """Returns the area that (rings, points, 2) cover, as the two end rings and the band between them."""
     right, up = rings[-1].mean(axis=0) - rings[0].mean(axis=0)
     across, each = rings @ (-up, right), np.arange(len(rings))
     band = np.r_[rings[each, across.argmin(axis=1)], rings[each, across.argmax(axis=1)][::-1]]

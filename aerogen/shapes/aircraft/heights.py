@@ -191,7 +191,7 @@ def in_own_frame(airframe: Airframe) -> Airframe:
 
 
 def heights_of(airframe: Airframe) -> Heights:
-    """A part that is absent gets the values from which it would grow, so that two vectors can be blended."""
+    """Returns an airframe's slots. An absent part gets typical values, so that two vectors can be blended."""
     airframe = in_own_frame(airframe)
     wing, tail = airframe.wing, airframe.tail
     found = {"known": 1, "wing_z": FRONT_VIEW.fitted(wing.y, wing.z), **_fuselage(airframe)}
@@ -225,7 +225,7 @@ _Values = dict[str, Array | float | tuple[float, ...]]
 
 
 def _fuselage(airframe: Airframe) -> _Values:
-    """With no fuselage, the top and the bottom are those of the wing's centre section."""
+    """Returns the fuselage's slots. With no fuselage, the wing's centre section gives the top and bottom."""
     body, wing = airframe.fuselage, airframe.wing
     if body is None:
         x = PROFILE.places
@@ -260,7 +260,7 @@ _USUAL_FIN = Surface(np.full(2, 0.08), np.array([0.8, 0.92]), np.array([0.16, 0.
 
 
 def _fins(airframe: Airframe) -> _Values:
-    """The largest on the centreline, and the largest pair, of those that point upwards."""
+    """Returns the slots of the largest upward fin on the centreline, and of the largest upward pair."""
     found: _Values = {}
     for name in ("fin", "twin_fin"):
         alike = [

@@ -107,7 +107,7 @@ class AircraftKind(Kind):
     # In a study, the baseline's length in metres, and the factor by which `length` or `span` scaled its file.
     baseline_length: float | None = None
     baseline_factor: float | None = None
-    mesh_format: str | None = None  # of the baseline's own mesh, if the study hands that out
+    mesh_format: str | None = None  # of the baseline's own mesh, if trials are that mesh, deformed
     has_planforms: bool = True  # whether it has data to learn changes of planform from
     arrays_file: Path | None = None  # holds the arrays that `prepared` returned
 
@@ -304,7 +304,7 @@ class AircraftKind(Kind):
         return fixed
 
     def _mesh_format(self, baseline: Aircraft) -> str | None:
-        """The format in which the baseline's own mesh is handed out, or None for a loft."""
+        """Returns the format of the deformed mesh that trials are given, or None if they are given a loft."""
         scored, own = (to_json(each, to_scale=True) for each in (baseline.airframe, baseline.unconfigured))
         if (source := baseline.source) is None:
             obstacle = "the baseline is not a mesh file"
@@ -382,7 +382,7 @@ class AircraftKind(Kind):
         return _mesh_in(self.arrays_file).mesh.faces if self.arrays_file and self.mesh_format else None
 
     def tidied(self, array: Array) -> Array:
-        """A decoded array has no size, whatever a fading residual may have added to it."""
+        """Mends the top view, and clears the size, which a decoded array does not have."""
         tidied = heights.with_size(array, None).copy()
         heights.field_of(tidied)[:] = without_specks(rejoined(heights.field_of(array)))
         return tidied
@@ -391,7 +391,7 @@ class AircraftKind(Kind):
         return heights.with_size(array, heights.size_of(other))
 
     def evened(self, frames: Array) -> Array:
-        """The size grows by one factor from each frame to the next. An end with none takes the other's."""
+        """Changes the size by equal factors from frame to frame. An end with no size takes the other's."""
         first, last = heights.size_of(frames[0]), heights.size_of(frames[-1])
         if not (either := first or last):
             return frames

@@ -1,6 +1,7 @@
 """The default limits on an aircraft's measures, which keep a design able to do its baseline's job.
 
-A solver that gives only drag pays for none of these. One that works some of them out replaces those limits.
+A solver that gives only drag does not penalise a design for losing any of these. An evaluator that models
+some of them replaces those limits.
 """
 
 from aerogen.default_limits import DefaultLimit

@@ -24,7 +24,7 @@ FULL_ROWS = np.linspace(0.2, 0.6, 41)  # shares of the length between which a tr
 GEAR_STATION = 0.22  # of the half-span
 TANK_SPAN = 0.85  # share of the span that holds fuel
 TANK_SECTION = 0.45 * 0.9  # spars at 15 and 60 % of the chord; mean depth between them over the thickness
-TANK_ROOT = 1.1  # a top view's wing has one thickness, but most of the fuel is near a root that is thicker
+TANK_ROOT = 1.1  # in a study of format 1 the wing has one thickness, but most fuel lies in a thicker root
 SECTION_AREA = 0.685  # of a NACA four-digit section, over its chord and thickness
 TANK_USABLE = 0.85  # what ribs, stringers, pumps and room for expansion leave
 _CHORDWISE = cosine_spaced(40)
@@ -156,7 +156,7 @@ def _engines(airframe: Airframe) -> int:
 
 
 def _height(airframe: Airframe, lowest: float, highest: float) -> float:
-    """The bounds of its parts leave out the wing's thickness, which is the height of a flying wing."""
+    """Returns the overall height. It adds the wing's thickness, which the parts' bounds leave out."""
     wing = airframe.wing
     middle, half = wing.z + wing.camber * wing.chord, wing.thickness_ratio * wing.chord / 2
     return float(max(highest, (middle + half).max()) - min(lowest, (middle - half).min()))
@@ -238,7 +238,7 @@ def units(*, to_scale: bool, requested: Iterable[str] = ()) -> dict[str, str]:
 def measure(
     airframe: Airframe, *, to_scale: bool, requested: Iterable[str] = (), top_view_only: bool = False
 ) -> dict[str, float]:
-    """In a study of top views, the length is the fuselage's and the span is the wing's."""
+    """Returns every measure. If `top_view_only`, the length is the fuselage's and the span is the wing's."""
     (low, high), wing = airframe.bounds(), airframe.wing
     extent = _Extent(low[0], high[0] - low[0], 2 * high[1], _height(airframe, low[2], high[2]))
     if top_view_only and airframe.fuselage:

@@ -83,6 +83,8 @@ def pylons(airframe: Airframe, spacing: Spacing, *, everywhere: bool = False) ->
 
 
 class _BodyCore:
+    """The inside of a body, well clear of its skin, where a pylon may end."""
+
     def __init__(self, body: Body) -> None:
         self.body = blunted_body(body)
         self.ends = body.x[0] + body.length * _STATIONS[[0, -1]]
@@ -108,6 +110,8 @@ class _BodyCore:
 
 
 class _SurfaceCore:
+    """The thick part of a lifting surface's mean surface, where a pylon may end."""
+
     def __init__(self, surface: Surface) -> None:
         self.along = surface.along
         self.surface = blunted(surface.resampled(np.unique(self.along), of=self.along))
@@ -169,7 +173,7 @@ def _apart(box: Array, other: Array) -> float:
 
 
 def _mount(name: str, carrier: _Core, part: _Core) -> Mount:
-    """Steps to and fro between the two cores, from points all over both, and keeps the closest pair."""
+    """Finds the closest points of two parts' cores by alternating projections, from many starts."""
     held = part.nearest(np.r_[carrier.nearest(part.samples).points, carrier.samples])
     holding = carrier.nearest(held.points)
     apart = held.points - holding.points

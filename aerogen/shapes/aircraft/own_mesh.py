@@ -133,7 +133,7 @@ class OwnMesh:
         return _stations(airframe) == _stations(self.airframe)
 
     def moved(self, airframe: Airframe, points: Array) -> Array:
-        """Where the same change takes any (n, 3) points in the file's axes, such as a finer mesh's."""
+        """Applies the same change to any (n, 3) points in the file's axes, such as those of a finer mesh."""
         linear, shift = self.placement[:3, :3], self.placement[:3, 3]
         moves = Deformation(self.airframe, points @ linear.T + shift)(airframe)
         return points + moves @ np.linalg.inv(linear).T
@@ -156,7 +156,7 @@ class OwnMesh:
         return vertices
 
     def _mend_slivers(self, vertices: Array, faces: Array) -> bool:
-        """Moves each face's middle corner as its longest edge moves there. False if that would show.
+        """Moves each sliver's middle corner with its longest edge. Returns False if it would move too far.
 
         The slightest bend turns a sliver over, and meshes from CAD have many where two parts meet.
         """

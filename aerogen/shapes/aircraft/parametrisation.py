@@ -1,4 +1,4 @@
-"""What a study of one aircraft keeps of its baseline, and the changes that its search may make to that."""
+"""The arrays that a study stores for its baseline aircraft, and the changes that its search may make."""
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -32,7 +32,7 @@ class StudyArrays:
 
     @staticmethod
     def at(path: Path) -> "StudyArrays":
-        """Each trial's shape asks for this, and placing a large mesh's vertices takes seconds."""
+        """Returns a cached copy, since every trial needs it and a large mesh takes seconds to set up."""
         return _cached_arrays(path, path.stat().st_mtime_ns)
 
     @cached_property
@@ -68,14 +68,14 @@ def prepared(
 
 
 def with_real_sections(airframe: Airframe, triangles: Array) -> Airframe:
-    """Its wing takes the sections of a whole aircraft's (n, 3, 3) triangles, in its own axes and unit."""
+    """Gives the wing the sections of a whole aircraft's (n, 3, 3) triangles, in the airframe's frame."""
     wing, vertices = cast(Surface, _with_more_stations(airframe.wing)), triangles.reshape(-1, 3)
     faces, root = np.arange(len(vertices)).reshape(-1, 3), root_of(wing, airframe.fuselage)
     return replace(airframe, wing=wing_sections.with_sections_of_mesh(wing, vertices, faces, root))
 
 
 def _with_more_stations(part: Part) -> Part:
-    """The same shape. A new station is not put so near an old one that rounding could tilt the panel."""
+    """Adds stations to a surface, but none so near an old one that rounding could tilt the panel."""
     if not isinstance(part, Surface):
         return part
     along, even = part.along, np.linspace(0, part.along[-1], _STEPS + 1)

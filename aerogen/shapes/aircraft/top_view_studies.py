@@ -66,6 +66,7 @@ def _pylons(airframe: Airframe) -> Iterator[tuple[str, tuple[Array, Array]]]:
 
 
 def _pylon(nacelle: Body, airframe: Airframe) -> Array:
+    """Returns the corners of a plate from a nacelle to the fuselage or the wing."""
     fuselage, radius = airframe.fuselage, nacelle.width / 2
     x, height = nacelle.x[0] + nacelle.length * PYLON_STATIONS, float(nacelle.z[0])
     if fuselage and (mount := side_mount(nacelle, fuselage, airframe.wing)):
@@ -78,7 +79,7 @@ def _pylon(nacelle: Body, airframe: Airframe) -> Array:
 
 
 def _web(pod: Body, airframe: Airframe) -> Array:
-    """It runs into the wing, in case the pod only touches the tip or an edge."""
+    """Returns the corners of a plate from a pod into the wing, since the pod may only touch an edge."""
     y = min(pod.y, 0.97 * airframe.wing.y[-1])
     leading_edge, chord, level = section_at(airframe.wing, y)
     inside = leading_edge + chord * np.array([0.25, 0.4, 0.55])

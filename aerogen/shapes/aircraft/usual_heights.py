@@ -84,14 +84,14 @@ def stacked(airframe: Airframe) -> Airframe:
 
 
 def _axis(fuselage: Body) -> Array:
-    """It droops at the nose and rises in the tail cone."""
+    """Returns the z of the fuselage's axis, which droops at the nose and rises in the tail cone."""
     radius = fuselage.half_width
     fore, aft = np.maximum.accumulate(radius), np.maximum.accumulate(radius[::-1])[::-1]
     return TAIL_UPSWEEP * (radius.max() - aft) - NOSE_DROOP * (radius.max() - fore)
 
 
 def _wing_height(fuselage: Body, wing: Surface) -> float:
-    """Low on the fuselage, or on its axis if the wing is as thick as the body."""
+    """Puts the wing low on the fuselage, or on its axis if the wing is as thick as the body."""
     middle = wing.leading_edge[0] + wing.chord[0] / 2
     room = np.interp(middle, fuselage.x, fuselage.half_width) - wing.thickness_ratio[0] * wing.chord[0] / 2
     return float(
@@ -117,7 +117,7 @@ def side_mount(nacelle: Body, fuselage: Body | None, wing: Surface) -> tuple[flo
 
 
 def nacelle_height(nacelle: Body, fuselage: Body | None, wing: Surface) -> float:
-    """It is beside the rear fuselage, under the wing, or through the wing."""
+    """Returns the z of a nacelle: beside the rear fuselage, under the wing, or through the wing."""
     if mount := side_mount(nacelle, fuselage, wing):
         return mount[0] + 0.4 * mount[1]
     leading_edge, chord, level = section_at(wing, nacelle.y)
@@ -126,7 +126,7 @@ def nacelle_height(nacelle: Body, fuselage: Body | None, wing: Surface) -> float
 
 
 def _pod_heights(pod: Body, wing: Surface, tail: Surface | None) -> Array:
-    """In the wing's plane, or rising to the tail if it is a boom."""
+    """Puts a pod in the wing's plane, or makes it rise to the tail if it is a boom."""
     level = section_at(wing, min(pod.y, 0.97 * wing.y[-1]))[2]
     if tail is not None and pod.y < tail.y[-1] + pod.width and pod.x[-1] > tail.quarter_chord:
         rise = [pod.x[0] + 0.15 * pod.length, pod.x[0] + 0.85 * pod.length]

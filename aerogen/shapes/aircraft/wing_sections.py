@@ -159,7 +159,7 @@ class SectionChanges:
         )
 
     def changed(self, wing: Surface, amounts: Array) -> Surface:
-        """`wing` is the baseline's, perhaps with another planform."""
+        """Applies the changes to `wing`, which is the baseline's, perhaps with another planform."""
         twists, shapes = np.split(amounts, [self._twisting.shape[1]])
         wing = replace(wing, twist_deg=wing.twist_deg + self._twisting @ twists)
         if not shapes.any():
@@ -168,7 +168,7 @@ class SectionChanges:
         return with_coefficients(wing, self._own + np.tensordot(along, self._modes, 1))
 
     def amounts(self, wing: Surface) -> Array:
-        """By least squares. Those of the sections are NaN for a wing that has only four-digit ones."""
+        """Fits the changes by least squares. Those of sections are NaN if the wing has four-digit ones."""
         wing = wing.resampled(self._wing.y / self._wing.y[-1] * wing.y[-1])
         twists = np.linalg.lstsq(self._twisting, wing.twist_deg - self._wing.twist_deg)[0]
         if not (wing.sections.size and len(self._modes)):

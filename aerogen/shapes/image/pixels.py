@@ -53,7 +53,7 @@ def check_range(low: float, high: float, white: int) -> None:
 
 
 def standard(arrays: Array, white: float) -> Array:
-    """(n, ...) pictures in any layout, as float32 pictures in ours."""
+    """Converts (n, ...) pictures in any layout to float32 from 0 to 1, as (n, H, W) or (n, H, W, 3)."""
     axis = channel_axis(arrays.shape[1:])
     values = np.clip(arrays.astype(np.float32) / np.float32(white), 0, 1)
     if axis is None:
@@ -156,7 +156,7 @@ def read_header(path: PathLike) -> PictureHeader:
 
 
 def read_pixels(path: PathLike, shape: tuple[int, ...] | None = None) -> Array:
-    """The picture as a viewer shows it, fitted to `shape` if there is one."""
+    """Reads the picture as a viewer shows it, and fits it to `shape` if there is one."""
     with image_files.opened(path) as file:
         header, whole_numbers = _header(file, file.getexif()), file.mode != "F"
         shape = shape or header.shape

@@ -48,7 +48,7 @@ class Polygons:
 
 
 def runs(starts: Array, lengths: Array) -> Array:
-    """Each start and the whole numbers that follow it, end to end."""
+    """Concatenates the ranges that begin at `starts` and have these `lengths`."""
     return np.arange(lengths.sum()) + np.repeat(starts - (lengths.cumsum() - lengths), lengths)
 
 

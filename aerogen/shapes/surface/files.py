@@ -83,7 +83,7 @@ def _obj_triangles(lines: str) -> int:
 
 
 def vertices_of(mesh: Mesh, reference: Mesh) -> Array:
-    """(v, 3) in the reference's numbering. Raises `ShapeError` if the connectivity is another."""
+    """Returns (v, 3) vertices in the reference's order. Raises `ShapeError` if their connectivity differs."""
     if len(mesh.faces) != len(reference.faces):
         raise ShapeError(f"it has {len(mesh.faces):,} triangles, not {len(reference.faces):,}")
     if mesh.numbered and mesh.vertices.shape == reference.vertices.shape and _same_triangles(mesh, reference):
@@ -177,7 +177,7 @@ def are_morphs(paths: Sequence[Path]) -> bool:
 
 
 def typical(shapes: Array) -> Array:
-    """The one of (n, v, 3) that is nearest their median, and so is neither damaged nor in other units."""
+    """Returns the one of (n, v, 3) meshes nearest their median, which is not damaged or in other units."""
     some = shapes[:_CANDIDATES]
     return some[np.square(some - np.median(some, axis=0)).sum(axis=(1, 2)).argmin()].astype(float)
 

@@ -60,7 +60,7 @@ def size_of(vertices: Array) -> float:
 
 
 def places(points: Array) -> Array:
-    """(n,) a number for each row, which equal rows share."""
+    """Returns (n,) labels, which are the same for points that coincide."""
     order = np.lexsort(points.T)
     labels = np.empty(len(points), dtype=int)
     labels[order] = np.r_[0, np.diff(points[order], axis=0).any(axis=1).cumsum()]
@@ -68,7 +68,7 @@ def places(points: Array) -> Array:
 
 
 def edges_of(faces: Array) -> Array:
-    """(3f, 2), of which row 3i + j belongs to triangle i."""
+    """Returns (3f, 2) directed edges, of which row 3i + j belongs to triangle i."""
     return np.stack([faces, np.roll(faces, -1, axis=1)], axis=2).reshape(-1, 2)
 
 
@@ -112,7 +112,7 @@ def directions(vectors: Array) -> Array:
 
 
 def coarsened(vertices: Array, faces: Array) -> tuple[Array, Array]:
-    """(k,) rows of the vertices and (f, 3) faces among those: one vertex stands for all in its cell."""
+    """Simplifies a mesh by vertex clustering. Returns the (k,) vertices kept, and their (f, 3) faces."""
     areas = vector_areas(vertices, faces)
     normals = np.transpose(
         [np.bincount(faces.ravel(), np.repeat(part, 3), len(vertices)) for part in areas.T]

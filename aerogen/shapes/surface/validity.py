@@ -45,7 +45,7 @@ class Skin:
 
     @classmethod
     def of(cls, mesh: Mesh) -> Self:
-        """Patches that meet without sharing vertices, or that are wound against each other, are one skin."""
+        """Patches that meet without sharing vertices, or are wound against each other, are one surface."""
         vertices, place = mesh.vertices, places(mesh.vertices)
         faces = _wound_alike(vertices, mesh.faces, place)
         pairs, free = _paired(place[faces])
@@ -81,7 +81,7 @@ class Skin:
 
 
 def _paired(faces: Array) -> tuple[Array, Array]:
-    """Rows of `edges_of`: (h, 2) that just two triangles share, and (r,) that only one has."""
+    """Returns rows of `edges_of`: (h, 2) for edges between two triangles, and (r,) for boundary edges."""
     rows = np.flatnonzero(np.repeat(has_three_vertices(faces), 3))
     keys = edge_keys(faces, faces.max() + 1)[rows]
     order = keys.argsort()
@@ -111,7 +111,7 @@ def _wound_alike(vertices: Array, faces: Array, place: Array) -> Array:
 
 
 def _flat_openings(vertices: Array, rim: Array, place: Array) -> tuple[Array, Array, Array]:
-    """The edges round flat openings, which opening each is of, and the (k, 3) vector areas of the others."""
+    """Returns the edges round flat openings, the opening of each, and the others' (k, 3) vector areas."""
     if not len(rim):
         return rim, np.zeros(0, dtype=int), np.zeros((0, 3))
     _, opening = np.unique(connected(place[rim], len(place))[place[rim[:, 0]]], return_inverse=True)
@@ -173,7 +173,7 @@ class ValidityCheck:
             raise ShapeError(f"The surface folds over at {len(folded):,} of its edges, such as at {where}.")
         depths = _depths(vertices, skin.faces, normals, self.wall_pairs)
         suspects = self.wall_pairs[depths < 0, 0][depths[depths < 0].argsort()]
-        # A wall may only have slid along its opposite, so the worst, and others down the list, are tested.
+        # A wall may only have slid along its opposite, so the deepest and a few others are tested exactly.
         for face in suspects[:: len(suspects) // _CONFIRMED + 1]:
             if self._winding(vertices, face) < -0.25 and self._winding(self.reference, face) > 0.25:
                 where = _as_text(vertices[skin.faces[face]].mean(axis=0))
@@ -192,7 +192,7 @@ class ValidityCheck:
 
 
 def _hinge_angles(skin: Skin, vertices: Array, normals: Array, rows: Array | slice) -> Array:
-    """Zero where the surface is flat, near π at a sharp edge, and near -π once that has crossed."""
+    """Returns signed dihedral angles: 0 where flat, near π at a sharp edge, and near -π if it has crossed."""
     (first, second), (start, end) = normals[skin.hinges[rows].T], vertices[skin.hinge_ends[rows].T]
     return np.arctan2(dots(np.cross(first, second), directions(end - start)), dots(first, second))
 

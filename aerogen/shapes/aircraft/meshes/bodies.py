@@ -76,7 +76,7 @@ def fit_body(triangles: Array, guess: Body, *, reach: float) -> Body:
 
 
 def _with_fallback(fit: _Fit, guess: _Fit, seen: Array, reach: float) -> _Fit:
-    """The guess replaces the fit where too little skin was seen to hold it."""
+    """Replaces the fit with the guess wherever too little skin was seen to determine it."""
     seen = seen & (fit.half_width < reach * guess.half_width)
     seen &= np.abs(fit.z - guess.z) + fit.half_height < reach * guess.half_height
     return fit.where(seen, guess)
@@ -115,9 +115,9 @@ def _skin(cuts: Cuts, axis: float, about: _Fit, reach: float) -> tuple[Array, Ar
 
 
 def _refined(y: Array, z: Array, fit: _Fit, steps: int, *, strict: bool = False) -> _Fit:
-    """Gauss-Newton steps on the points' misses in radii, reweighted by Geman and McClure's loss.
+    """Fits the sections by Gauss-Newton steps on their radial errors, with Geman and McClure's loss.
 
-    If `strict`, the better that a section fits, the less of a bulge it takes for part of itself.
+    If `strict`, the loss's scale shrinks with the errors, so that a well-fitted section ignores small bulges.
     """
     seen = np.isfinite(y)
     y, z, power = np.where(seen, y, 1), np.where(seen, z, 1), fit.exponent

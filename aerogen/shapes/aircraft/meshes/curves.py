@@ -55,11 +55,11 @@ def continued(at: Array, values: Array, wanted: Array) -> Array:
 
 
 def faired(at: Array, values: Array, wanted: Array, *, precision: float, trusted: float = 0.8) -> Array:
-    """The simplest curve that explains the `trusted` share of the values, at `wanted`.
+    """Fits the simplest curve that explains the `trusted` share of the values, and gives it at `wanted`.
 
-    Rough values get a straight line, and only clean ones earn a curve with more terms. Residuals below
-    `precision` are not worth a term. Curves that do about as well are averaged, so that a small change of the
-    values never makes the answer jump.
+    Noisy values get a straight line, and cleaner ones a curve with more terms. No term is added for residuals
+    below `precision`. Curves that do about as well are averaged, so that a small change of the values never
+    makes the answer jump.
     """
     if len(at) < 4:
         return np.polyval(robust_line(at, values), wanted)

@@ -100,9 +100,10 @@ def without_sting(triangles: Array, top: HeightMaps) -> Array:
 
 
 def _base(triangles: Array, section: Array, near: float, pixel: float) -> float:
-    """The x at which an aircraft ends in its sting, to the nearest vertex. Pixels put it `near` there.
+    """Returns the x at which an aircraft meets its sting, to the nearest vertex.
 
-    `section` holds the points of a cut through the sting, a little behind that.
+    `near` is that x as found from pixels. `section` holds the points of a cut through the sting, a little
+    behind it.
     """
     behind, section = section[0, 0], section[:, 1:]
     centre, reach = (section.min(axis=0) + section.max(axis=0)) / 2, np.ptp(section, axis=0) / 2

@@ -19,7 +19,7 @@ _LEAST_ROUND = 0.12  # the share of the centreline on which a fuselage shows suc
 
 
 def read_fuselage(solid: VoxelSolid) -> Body | None:
-    """None for a bare wing, a flying wing or a blended body."""
+    """Returns the fuselage, or None for a bare wing, a flying wing or a blended body."""
     x, _, z = solid.centres
     widths = solid.filled.argmin(axis=Y).astype(np.float32)  # (x, z) voxels out from the centreline
     if not widths.any():
@@ -41,7 +41,7 @@ def read_fuselage(solid: VoxelSolid) -> Body | None:
 
 
 def _radii(widths: Array) -> Array:
-    """Of the largest circle about each point of the plane of symmetry, to which no fin or wing adds."""
+    """Returns the radius of the largest circle inside the body about each point of the plane of symmetry."""
     radii, shift = widths.copy(), 1
     while shift < radii.max():
         further = np.hypot(widths, shift)
@@ -134,7 +134,7 @@ def _without_bumps(body: Body) -> Body:
 
 
 def _without_fin(body: Body, guess: Body) -> Body:
-    """A slender tail cone grows neither deeper nor wider towards its end, as a fin or a rudder does."""
+    """Keeps a slender tail cone from growing deeper or wider towards its end, where it has met the fin."""
     top, bottom, half_width = body.top.copy(), body.bottom.copy(), body.half_width.copy()
     aft = np.flatnonzero((STATIONS > 0.6) & (body.half_width < 0.3 * body.width))
     for here in range(aft[0] if len(aft) else len(top), len(top)):

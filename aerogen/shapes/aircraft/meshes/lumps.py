@@ -57,7 +57,7 @@ class Lump:
         return float(heights.min() if len(heights) else roughly)
 
     def as_body(self) -> Body:
-        """Ellipses with its sections' second moments, drawn out to any pointed ends that it has."""
+        """Fits ellipses to its sections' second moments, and draws them out to any pointed ends."""
         (x, y, z), axis, areas = self.centres, self.axis, self.voxels.sum(axis=(Y, Z))
         heights, widths = self.voxels.sum(axis=Z), self.voxels.sum(axis=Y)
         middle = widths @ z / areas
@@ -76,7 +76,7 @@ class Lump:
         return body.resampled(body.x[0] + body.length * STATIONS)
 
     def as_fairing(self, fuselage: Body) -> Body:
-        """One body through the fuselage, of which the lump and its mirror image are what shows."""
+        """Returns one body through the fuselage, whose exposed parts are the lump and its mirror image."""
         x, y, z = self.centres
         across, up = self.voxels.any(axis=Z), self.voxels.any(axis=Y)
         half_width = np.where(across, y, 0).max(axis=1)
@@ -116,7 +116,7 @@ class Lump:
 
 
 def lumps(solid: VoxelSolid, airframe: Airframe) -> list[Lump]:
-    """The thick pieces, and then the thinner ones that lie along the fuselage."""
+    """Finds the thick pieces that the airframe leaves over, and then thinner ones along the fuselage."""
     surfaces, fuselage = np.zeros((2, *solid.filled.shape), dtype=bool)
     for _, part in airframe.parts():
         if isinstance(part, Surface):
@@ -178,7 +178,7 @@ def _draw_surface(voxels: Array, solid: VoxelSolid, surface: Surface) -> None:
 
 
 def _opened(voxels: Array, box: tuple[int, ...]) -> Array:
-    """What boxes of this size can cover from inside. SciPy's opening is ten times slower."""
+    """Returns the morphological opening by a box of this size. SciPy's is ten times slower."""
     voxels = voxels.copy()
     steps = [np.moveaxis(voxels, axis, 0) for axis, size in enumerate(box) for _ in range(size - 1)]
     for view in steps:
@@ -190,7 +190,7 @@ def _opened(voxels: Array, box: tuple[int, ...]) -> Array:
 
 
 def _grown(voxels: Array) -> Array:
-    """With one more voxel on every side of each cross-section."""
+    """Dilates each cross-section by one voxel."""
     voxels = voxels.copy()
     for view in (np.moveaxis(voxels, axis, 0) for axis in (Y, Z)):
         view[1:] |= view[:-1]

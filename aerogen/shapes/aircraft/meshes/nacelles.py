@@ -58,7 +58,7 @@ class _Candidate:
 
     @property
     def is_wing_engine(self) -> bool:
-        """Ahead of the wing: a jet on its pylon, or a turboprop, which unlike a tank is built in."""
+        """Whether it lies ahead of the wing, as a jet on its pylon or a built-in turboprop does."""
         ahead, _ = self.overhangs
         if self.lump.on_fuselage > 0.5 or not self.body.mirrored or self.body.length > 8 * self.diameter:
             return False
@@ -69,7 +69,7 @@ class _Candidate:
 
     @property
     def is_rear_engine(self) -> bool:
-        """Beside the rear fuselage, or on top of it."""
+        """Whether it lies beside the rear fuselage, or on top of it."""
         body, fuselage = self.body, self.airframe.fuselage
         if fuselage is None or not self.has_intake or not 1.2 < body.length / self.diameter < 6:
             return False
@@ -85,7 +85,7 @@ class _Candidate:
 
     @property
     def is_buried_engine(self) -> bool:
-        """Under or in the wing, as on Concorde, or a pusher."""
+        """Whether it lies under or in the wing, as Concorde's engines and pushers do."""
         long = _LEAST_BURIED * self.airframe.length < self.body.length < 8 * self.diameter
         free = self.lump.on_fuselage < 0.5 and (self.body.mirrored or not self.airframe.fuselage)
         in_wing = self.gap < 0 and self.overhangs[1] < 0.6 * self.body.length
@@ -136,7 +136,7 @@ def _nacelles(engine: _Candidate) -> list[Body]:
 
 
 def _pod(lump: Lump, found: _Candidate | None, airframe: Airframe) -> Body | None:
-    """None for landing gear, and for anything too small to matter."""
+    """Returns the pod that a lump is, or None for landing gear and anything too small to matter."""
     x, _, z = lump.centres
     length, fuselage = (x[-1] - x[0]) / airframe.length, airframe.fuselage
     if length < _LEAST_POD:
@@ -154,7 +154,7 @@ def _pod(lump: Lump, found: _Candidate | None, airframe: Airframe) -> Body | Non
 
 
 def _outermost(pods: list[Body]) -> tuple[Body, ...]:
-    """Without those that lie within another, as a second reading of one fairing does."""
+    """Drops the pods that lie within another, as a second reading of one fairing does."""
     boxes = [(corners.min(axis=0), corners.max(axis=0)) for corners in map(Body.corners, pods)]
     kept: list[int] = []
     for index in sorted(range(len(pods)), key=lambda each: -np.prod(np.subtract(*boxes[each][::-1]))):

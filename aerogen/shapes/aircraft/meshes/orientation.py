@@ -22,7 +22,7 @@ DIRECTIONS = ("+x", "-x", "+y", "-y", "+z", "-z")
 
 _ADVICE = "Set nose and up to the directions in which its nose and its top point, such as -x and +z"
 _TURN_ROUND, _TURN_OVER = np.array([-1.0, -1, 1]), np.array([1.0, -1, -1])
-# Each of these earns a whole vote. A NACA 2412 has a mean camber of 0.013, and its area's centroid at 0.42.
+# Each of these gives a whole vote. A NACA 2412 has a mean camber of 0.013, and its area's centroid at 0.42.
 _CAMBER, _FULLNESS, _DIHEDRAL_DEG, _HUMP = 0.01, 0.05, 5.0, 0.15
 
 
@@ -92,7 +92,7 @@ def oriented(mesh: PlacedMesh, *, nose: Direction | None = None, up: Direction |
 
 @dataclass(frozen=True, eq=False)
 class _Skin:
-    """What the cues look at."""
+    """The properties of a mesh from which its nose and its top are found."""
 
     top: HeightMaps
     centres: Array  # of the triangles, with z from the wing's plane through the middle of the body
@@ -223,8 +223,8 @@ def _uprightness(skin: _Skin, *, backwards: bool) -> tuple[float, float]:
 def _is_inverted(skin: _Skin, mesh: PlacedMesh, *, backwards: bool) -> bool:
     """Whether the top faces along -z.
 
-    Nearly every file has its top towards +y or +z, which holds unless the votes are against it. To overrule a
-    file in our own axes, both the tail and the wing must be.
+    Nearly every file has its top towards +y or +z, and that is assumed unless the votes are against it. A
+    file that is already in our axes is turned over only if both the tail and the wing vote against it.
     """
     top, aft = _in_file(mesh, 2), _in_file(mesh, 0)
     tail, wing = (top.sign * vote for vote in _uprightness(skin, backwards=backwards))

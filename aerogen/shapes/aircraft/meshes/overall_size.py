@@ -39,7 +39,7 @@ def with_overall_size(solid: VoxelSolid, airframe: Airframe) -> Airframe:
 
 
 def _drawn_out(pod: Body, point: Array, axis: int, way: int) -> Body | None:
-    """None unless the pod already ends near the point."""
+    """Extends a pod to the point, or returns None if it does not already end near it."""
     x, y, z = point
     if axis == Y:
         gap, level = y - pod.y - pod.width / 2, pod.z[pod.half_width.argmax()]
@@ -55,13 +55,14 @@ def _drawn_out(pod: Body, point: Array, axis: int, way: int) -> Body | None:
 
 
 def _probe(tip: Array, reach: float) -> Body:
+    """Returns a slender pod that reaches to `tip` along x."""
     x, y, z = tip
     axis = abs(y) if abs(y) > 2 * VOXEL else 0.0
     return Body(min(x, x - reach) + abs(reach) * STATIONS, VOXEL / 2 * _PROFILE, float(axis)).rounded(z)
 
 
 def _rail(points: Array, width: float) -> Body:
-    """Along the (n, 3) points that lie outboard of the wing's tip."""
+    """Returns a slender pod along the (n, 3) points that lie outboard of the wing's tip."""
     (front, _, bottom), (back, y, top) = points.min(axis=0), points.max(axis=0)
     radius = np.clip(0.6 * width, VOXEL / 2, 2 * VOXEL)
     x = (front + back) / 2 + max(back - front, _NEAR) * (STATIONS - 0.5)

@@ -42,7 +42,7 @@ class Panel:
 
     @cached_property
     def slope(self) -> float:
-        """Of its offset along its stations."""
+        """The slope of its offset along its stations, as it is seen from the front."""
         return robust_line(self.clean.station, self.clean.middle)[0]
 
     @property
@@ -85,7 +85,7 @@ def end_station(solid: VoxelSolid, panel: Panel, axis: int, *, outer: bool = Tru
 
 
 def _panel(run: Sections, swelling: float) -> Panel | None:
-    """None unless the run is mostly a surface."""
+    """Returns the run as a panel, or None if it is not mostly a lifting surface."""
     thin = np.flatnonzero(run.thin)
     if len(thin) < _FEWEST:
         return None

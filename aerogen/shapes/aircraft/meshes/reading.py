@@ -55,7 +55,7 @@ def read_mesh(
 def top_view(triangles: Array) -> Array:
     """The field of a whole aircraft's (n, 3, 3) triangles, in our axes and of size 1."""
     mask = rasterise(triangles[:, :, :2], 1 / silhouette.PIXELS).mask
-    mask = silhouette.without_hairs_or_slits(mask)
+    mask = silhouette.without_wires_or_slits(mask)
     # A tail needs no fuselage, and tandem wings none either. Any other large piece is another aircraft.
     mask, second = silhouette.without_specks(mask)
     if second > 0.3 and not is_flat(triangles):

@@ -88,7 +88,7 @@ class VoxelSolid:
 
     @classmethod
     def of(cls, triangles: Array) -> "VoxelSolid":
-        """From a skin that may be open and have inner parts."""
+        """Voxelises a skin, which may be open and have inner parts."""
         triangles = starboard(triangles)
         low, high = bounds(triangles)
         first = low - 1.37 * VOXEL  # an empty border, and no cut exactly through an end

@@ -142,7 +142,7 @@ def _is_whole(triangles: Array, top: HeightMaps) -> bool:
 
 
 def _likeness_to_a_cut(triangles: Array) -> int:
-    """2 if a wing's low end in y is open, 1 if it has a flat cap, and 0 if it is rounded or sharp."""
+    """Returns 2 if a wing's low end in y is open, 1 if it has a flat cap, and 0 if it is round or sharp."""
     low, high = bounds(triangles)
     on_plane = triangles[:, :, 1] < low[1] + _ON_PLANE / 10
     outboard = triangles[:, :, 2][triangles[:, :, 1] < low[1] + 0.1 * (high[1] - low[1])]

@@ -59,7 +59,7 @@ def _level_surface(solid: VoxelSolid, panel: Panel, tip: float | None = None) ->
 
 
 def _trimmed(surface: Surface, solid: VoxelSolid) -> Surface:
-    """Without anything that was carried on into the fuselage and so past either end of the aircraft."""
+    """Trims a surface whose hidden root would reach past either end of the aircraft."""
     front = surface.leading_edge.clip(solid.low[X], solid.high[X])
     back = np.minimum(surface.leading_edge + surface.chord, solid.high[X])
     return surface.with_values(leading_edge=front, chord=np.maximum(back - front, surface.chord / 4))
@@ -116,7 +116,7 @@ def _is_fin(panel: Panel, airframe: Airframe) -> bool:
 
 
 def _fin(solid: VoxelSolid, panel: Panel, airframe: Airframe) -> Surface:
-    """One that stands on the fuselage is carried down to the axis, as a wing is to the centreline."""
+    """Fits a fin. One on the fuselage is carried down to the axis, as a wing is to the centreline."""
     clean, fuselage, tail = panel.clean, airframe.fuselage, airframe.tail
     central = abs(np.median(clean.middle)) < 2 * VOXEL
     root, tip = (end_station(solid, panel, Z, outer=outer) for outer in (False, True))
@@ -131,7 +131,7 @@ def _fin(solid: VoxelSolid, panel: Panel, airframe: Airframe) -> Surface:
 
 
 def _top_of_t_tail(solid: VoxelSolid, tail: Surface) -> float:
-    """The fin ends inside the tailplane, unless it shows above it."""
+    """Returns the z of a T-tail's fin tip, which is inside the tailplane unless it shows above it."""
     front, chord, centreline = tail.leading_edge[0], tail.chord[0], solid.cuts[Y]
     x, _, z = centreline.ends[centreline.plane == 0].reshape(-1, 3).T
     top = z[(x > front - chord / 2) & (x < front + 1.5 * chord)].max(initial=tail.z[0])

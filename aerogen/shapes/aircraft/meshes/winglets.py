@@ -52,7 +52,7 @@ class Winglet:
 
 
 def find_winglets(solid: VoxelSolid, wing: Surface) -> list[Winglet]:
-    """The one above the wing's tip and the one below it, where there are any, with the longer first."""
+    """Finds any winglet above the wing's tip and any below it, with the longer first."""
     y, z, front = wing.y[-1], wing.z[-1], wing.leading_edge[-1]
     chord = np.interp(0.93 * y, wing.y, wing.chord)
     low, high = (

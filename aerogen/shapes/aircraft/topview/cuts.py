@@ -90,6 +90,7 @@ def _zero(inner: Array, outer: Array) -> Array:
 
 
 def covered(airframe: Airframe) -> Array:
+    """The share of each cell that a flat airframe covers."""
     surfaces = (airframe.wing, airframe.tail, airframe.canard)
     bodies = (airframe.fuselage, *airframe.nacelles, *airframe.pods)
     depths = [_under_surface(surface) for surface in surfaces if surface is not None]

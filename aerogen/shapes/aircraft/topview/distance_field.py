@@ -23,10 +23,10 @@ CELL = 1 / 120
 BAND = 8 * CELL
 X = (np.arange(ROWS) - (ROWS - 1) / 2) * CELL
 Y = np.arange(COLUMNS) * CELL
-_HAIR = 0.15 * CELL / BAND
+_THIN_LINE = 0.15 * CELL / BAND  # a line that is no deeper than this does not join two pieces
 _BOOM = 0.5 * CELL  # half the width of the thinnest
 _BOOM_GAP = 2 * CELL / BAND  # a gap that lies further outside than this was never a boom
-_CRUMBS = 0.03  # of the area; more than this is a shape in pieces, which must be seen as one
+_MOST_SPECKS = 0.03  # of the area: a shape with more in loose pieces is broken, and is left so
 
 
 def from_picture(coverage: Array) -> Array:
@@ -87,7 +87,7 @@ def edges(field: Array) -> list[Array]:
 
 def rejoined(field: Array) -> Array:
     """The field with its tail boom restored, where that has thinned to nothing and cut the tail off."""
-    labels = ndimage.label(field < -_HAIR)[0][:, 0]
+    labels = ndimage.label(field < -_THIN_LINE)[0][:, 0]
     rows = np.flatnonzero(labels)
     joined = field.copy()
     for before, after in pairwise(rows.tolist()):
@@ -99,9 +99,9 @@ def rejoined(field: Array) -> Array:
 
 def without_specks(field: Array) -> Array:
     """Removes small fragments, such as a propeller's tip, that are loose or joined only by a thin line."""
-    labels, _ = ndimage.label(field < -_HAIR)
+    labels, _ = ndimage.label(field < -_THIN_LINE)
     sizes = np.bincount(labels.ravel())[1:]
-    if not len(sizes) or sizes.max() < (1 - _CRUMBS) * sizes.sum():
+    if not len(sizes) or sizes.max() < (1 - _MOST_SPECKS) * sizes.sum():
         return field
     cells = ndimage.distance_transform_edt(labels != sizes.argmax() + 1)
     return np.where(cells <= 1, field, np.maximum(field, np.minimum((cells - 1.2) * CELL / BAND, 1)))
@@ -114,7 +114,7 @@ def overlap(first: Array, second: Array, *, pixels: int = 512) -> float:
 
 
 def areas_swept(fields: Array) -> Array:
-    """(n - 1,) the area that each of n top views gains and loses on the one before."""
+    """Returns the (n - 1,) areas of the symmetric differences between n successive top views."""
     pictures = (to_picture(field, 384) for field in fields)
     return np.array([np.abs(b - a).mean() for a, b in pairwise(pictures)]) * (ROWS * CELL) ** 2
 

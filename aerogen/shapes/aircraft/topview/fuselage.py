@@ -69,11 +69,11 @@ def _ends(view: View) -> tuple[float, float]:
 
 
 def _width_at_wing(x: Array, fore: Array, aft: Array, reach: float) -> tuple[float, float]:
-    """The half-width under the wing, and that of the corner where the side turns out into the wing.
+    """Returns the half-width under the wing, and that of the corner where the side meets the wing.
 
     A lengthwise cut shortens quickly as it moves out through the fuselage, and slowly through the wing. The
-    corner between the two is where it has lost most, less a charge for each cell moved out. The charge is
-    higher for slender aircraft, whose wings are more swept. Length lost aft counts half, since it may be a
+    corner is where it has lost most length, less a penalty for each cell that it has moved out. The penalty
+    is higher for slender aircraft, whose wings are more swept. Length lost aft counts half, since it may be a
     rear engine's.
     """
     length = x[-1] - x[0]

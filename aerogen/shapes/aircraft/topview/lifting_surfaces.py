@@ -41,7 +41,7 @@ def bare(edge: Array, y: Array, steepest: float) -> Array:
     """The edge without its bumps, and without any part near the root whose slope passes `steepest`."""
     trend = _trend(_bridged(edge), y)
     rise = _without_shoulder(edge - trend, y[1] - y[0], steepest)
-    rise[TIP:] = 0  # neither a tip tank nor a rounded tip may carry a bridge
+    rise[TIP:] = 0  # so that no line is drawn across to a tip tank or a rounded tip
     return np.minimum(edge, trend + _bridged(rise))
 
 
@@ -74,12 +74,12 @@ def _bridged(edge: Array) -> Array:
 
 
 def _without_shoulder(rise: Array, spacing: float, steepest: float) -> Array:
-    """Remove what stands out all the way to the root, where no bridge can land.
+    """Removes a bulge that reaches all the way to the root, which `_bridged` cannot span.
 
     Followed inwards, a rear engine or a tailplane that touches begins with a step and then levels off,
     whereas a strake keeps growing. Inboard of such a step the edge keeps to its trend.
     """
-    floor = np.minimum.accumulate(rise)  # what the root does not share is left to the bridges
+    floor = np.minimum.accumulate(rise)  # bumps that stop short of the root are left to `_bridged`
     growth = -np.diff(floor[: TIP + 1])
     steps = floor[: TIP - STEP] - floor[STEP:TIP]
     levelling = steps - np.minimum.accumulate(steps) - 0.5 * STEP * spacing

@@ -13,7 +13,7 @@ from aerogen.shapes.aircraft.topview.silhouette import (
     mirror_line,
     pieces,
     thick,
-    without_hairs,
+    without_wires,
 )
 from aerogen.shapes.kind import Array
 
@@ -82,9 +82,9 @@ def _page_axes(lines: Array) -> list[Array]:
 
 
 def _behind_line(rim: Array, stubs: Array, width: float) -> Array:
-    """(n, 2) points just below a dimension line along the top of `rim`; none if there is no such line.
+    """Returns (n, 2) points just below a dimension line along the top of `rim`, if there is one.
 
-    It is long, straight and square at both ends; or its extension lines run just past it; or it crosses one.
+    Such a line is long, straight and square at both ends, or has extension lines that it meets or crosses.
     """
     down, along = rim.T
     near = width / 2 + 2
@@ -137,7 +137,7 @@ def _without_rules(mask: Array) -> Array:
     rules = long_thin_parts(mask, width=_RULE_WIDTH, point=_RULE_LENGTH, length=_RULE_LENGTH)
     if not rules.any():
         return mask
-    return without_hairs(mask, mask & ~thick(mask, min(_line_width(rules) + 3, _RULE_WIDTH)))
+    return without_wires(mask, mask & ~thick(mask, min(_line_width(rules) + 3, _RULE_WIDTH)))
 
 
 def _line_width(lines: Array) -> float:

@@ -72,7 +72,7 @@ def contrast(more: float, less: float, *, noise: float) -> float:
 
 
 def _sweepback(mask: Array) -> float:
-    """Edges run aft as they run outboard. 45 degrees on every edge would make `slant` 1."""
+    """Votes by sweep, since edges run aft as they run outboard. 45 degrees everywhere gives a slant of 1."""
     smooth = ndimage.gaussian_filter(np.pad(mask, 6).astype(np.float32), 1.5)
     along, across = np.gradient(smooth)
     edge = np.hypot(along, across) + 1e-9

@@ -49,7 +49,7 @@ def shadow_caster(brightness: Array, drawn: Array) -> Array | None:
 
 
 def _lies_behind(rest: Array, caster: Array, brightness: Array, drawn: Array) -> bool:
-    """A shadow darkens the background on one side, and starts with a step. Borders and shading do not."""
+    """Whether `rest` is a shadow: it lies to one side and starts abruptly, unlike a border or shading."""
     rest, unit = thick(rest, 3), max(max(drawn.shape) // 500, 1)
     if drawn.all():
         return False
@@ -72,7 +72,7 @@ def _part(brightness: Array, drawn: Array, sign: int, level: float) -> Array:
 
 
 def _likeness(caster: Array, drawn: Array) -> float:
-    """How much of the rest the moved outline covers, or how much of that is drawn, whichever is less."""
+    """Scores, from 0 to 1, how well a shifted copy of `caster` explains the rest of what is drawn."""
     rest = thick(drawn & ~caster, 3) & ~enclosed_by(caster)
     in_one_piece = pieces(caster)[1].max() > 0.9 * enclosed_by(caster).sum()
     if not in_one_piece or rest.sum() < _LEAST_AREA * caster.sum():
@@ -158,7 +158,7 @@ def _background(channels: Array) -> Array:
 
 
 def _coverage(ink: Array, drawn: Array) -> Array:
-    """An edge lies where the ink is half as strong as just inside it, however that part is shaded."""
+    """Returns each pixel's covered share. An edge lies where the ink is half as strong as just inside it."""
     window = 2 * max(round(max(ink.shape) / 250), 2) + 1
     near = ndimage.maximum_filter(ink, window)
     rim = drawn & ~ndimage.minimum_filter(drawn, 3, mode="constant")

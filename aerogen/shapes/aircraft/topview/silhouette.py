@@ -14,7 +14,7 @@ NEIGHBOURS = np.ones((3, 3), dtype=bool)
 PIXELS = 960  # along the longer side of a mask that is to become a field
 
 # Shares of the longer side. The thinnest sailplane's boom is about 0.007.
-_HAIR_WIDTH, _POINT, _HAIR_LENGTH, _GAP = 0.005, 0.018, 0.04, 0.025
+_WIRE_WIDTH, _POINT, _WIRE_LENGTH, _GAP = 0.005, 0.018, 0.04, 0.025
 _SPECK = 0.04  # share of the area
 _BOX = 0.75  # share of its bounds that a disc fills, and no aircraft does
 _ANGLES = 720
@@ -44,7 +44,7 @@ class MirrorLine:
 
 
 def mirror_line(mask: Array) -> MirrorLine:
-    """The best line. On rings about the centroid, reflection in every line is one circular convolution."""
+    """Finds the line of symmetry. On rings about the centroid, all reflections are one convolution."""
     rows, columns = (np.flatnonzero(mask.any(axis=axis)) for axis in (1, 0))
     if not len(rows):
         return MirrorLine(0.0, 0.0)
@@ -65,8 +65,8 @@ def upright(mask: Array, line: MirrorLine) -> Array:
 
 
 def tidied(mask: Array) -> Array:
-    """Just the aircraft of a picture, cropped: no wires, hinge slits or specks."""
-    mask, second = without_specks(without_hairs_or_slits(mask))
+    """Crops a picture's mask to the aircraft, and removes wires, hinge slits and specks."""
+    mask, second = without_specks(without_wires_or_slits(mask))
     if second:
         raise ShapeError("the top view is in separate pieces. Give one aircraft, with its fuselage, alone")
     if np.count_nonzero(enclosed_by(mask)) > _BOX * mask.size:
@@ -74,15 +74,15 @@ def tidied(mask: Array) -> Array:
     return mask
 
 
-def without_hairs_or_slits(mask: Array) -> Array:
+def without_wires_or_slits(mask: Array) -> Array:
     if not mask.any():
         raise ShapeError("the top view is empty")
     mask = cropped(mask)
     size = max(mask.shape)
-    mask = np.pad(mask, round(2 * _HAIR_WIDTH * size) + 1)
-    mask = ~thick(~mask, _HAIR_WIDTH * size)
-    hairs = long_thin_parts(mask, width=_HAIR_WIDTH * size, point=_POINT * size, length=_HAIR_LENGTH * size)
-    return without_hairs(mask, hairs)
+    mask = np.pad(mask, round(2 * _WIRE_WIDTH * size) + 1)
+    mask = ~thick(~mask, _WIRE_WIDTH * size)
+    wires = long_thin_parts(mask, width=_WIRE_WIDTH * size, point=_POINT * size, length=_WIRE_LENGTH * size)
+    return without_wires(mask, wires)
 
 
 def to_field(mask: Array) -> Array:
@@ -112,9 +112,10 @@ def grown(mask: Array, reach: float) -> Array:
 
 
 def long_thin_parts(mask: Array, *, width: float, point: float, length: float) -> Array:
-    """Parts up to `point` long are the points of noses and tips, and those over `length` count whole.
+    """Finds the parts that are thinner than `width`, such as wires and probes.
 
-    Between the two, more and more of the end counts, so that a pixel more never moves a nose far.
+    Those up to `point` long are the tips of noses and wings, and are left out. Those over `length` are found
+    whole. Between the two, a growing share is found, so that one more pixel never moves a nose far.
     """
     body = thick(mask, width)
     labels, _ = ndimage.label(mask & ~body, NEIGHBOURS)
@@ -131,21 +132,21 @@ def long_thin_parts(mask: Array, *, width: float, point: float, length: float) -
     return found
 
 
-def without_hairs(mask: Array, hairs: Array) -> Array:
-    """Removes the thin lines in `hairs`, unless they join large parts, as an ultralight's tail booms do."""
-    if not hairs.any():
+def without_wires(mask: Array, wires: Array) -> Array:
+    """Removes the thin lines in `wires`, unless they join large parts, as an ultralight's tail booms do."""
+    if not wires.any():
         return mask
-    parts, areas = pieces(mask & ~hairs)
+    parts, areas = pieces(mask & ~wires)
     large = areas > _SPECK * mask.sum()
     if not large.any():
         raise ShapeError("the top view is only thin lines")
     if large.sum() == 1:
-        return mask & ~hairs
-    labels, _ = ndimage.label(hairs, NEIGHBOURS)
+        return mask & ~wires
+    labels, _ = ndimage.label(wires, NEIGHBOURS)
     touched = [
         np.unique(labels[ndimage.maximum_filter(parts == number, 3)]) for number in np.flatnonzero(large)
     ]
-    return mask & (~hairs | (np.bincount(np.concatenate(touched), minlength=labels.max() + 1) > 1)[labels])
+    return mask & (~wires | (np.bincount(np.concatenate(touched), minlength=labels.max() + 1) > 1)[labels])
 
 
 def without_specks(mask: Array) -> tuple[Array, float]:
@@ -156,7 +157,7 @@ def without_specks(mask: Array) -> tuple[Array, float]:
     parts, areas = pieces(mask)
     if len(areas) == 2:
         return cropped(mask), 0.0
-    size = max(mask.shape) / (1 + 4 * _HAIR_WIDTH)  # without the margin
+    size = max(mask.shape) / (1 + 4 * _WIRE_WIDTH)  # without the margin
     groups, _ = ndimage.label(ndimage.maximum_filter(mask, round(_GAP * size) + 1), NEIGHBOURS)
     shares = np.bincount(groups[mask]) / areas.sum()
     kept = (shares > _SPECK)[groups] & (areas > _SPECK / 8 * areas.sum())[parts]
