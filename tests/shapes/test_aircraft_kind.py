@@ -15,6 +15,7 @@ from aerogen.errors import InputError, ShapeError
 from aerogen.shapes.aircraft.aircraft import Aircraft
 from aerogen.shapes.aircraft.configuration import Configuration
 from aerogen.shapes.aircraft.document import load_airframe
+from aerogen.shapes.aircraft.export import ExportOptions
 from aerogen.shapes.aircraft.kind import AircraftKind
 from aerogen.shapes.aircraft.measures import measure
 from aerogen.shapes.aircraft.topview.distance_field import BAND, COLUMNS, ROWS, X, Y, from_polygons, overlap
@@ -165,7 +166,7 @@ def test_the_stl_is_the_configured_airframe_in_metres(airliner, tmp_path, mount)
 
 def test_the_fleet_lofts_to_solids(tmp_path):
     for aircraft in generate(24, rng=np.random.default_rng(1)):
-        assert_solid(Aircraft(aircraft.field), tmp_path / "design.stl")
+        assert_solid(Aircraft(aircraft.field, options=ExportOptions(binary=True)), tmp_path / "design.stl")
 
 
 @pytest.mark.parametrize("name", ["cessna-337", "b-2-spirit", "f-22-raptor", "antonov-an-225", "concorde"])

@@ -139,7 +139,7 @@ def test_warped_copies_carry_their_heights_and_a_picture_gains_none():
     assert np.abs(values["fin_back"][:, -1] - heights.unpacked(arrays[0])["fin_back"][-1]).max() < 0.05
 
 
-def test_the_fleet_is_seated_and_reads_back_with_its_heights():
+def test_the_fleet_is_assembled_and_reads_back_with_its_heights():
     for aircraft in generate(40, rng=np.random.default_rng(1)):
         true, found = Aircraft.of(aircraft.airframe), Aircraft(aircraft.array)
         assert loose(true.airframe) <= {"nacelle", "winglet"}, aircraft.name

@@ -6,7 +6,7 @@ from scipy.spatial.transform import Rotation
 
 from aerogen.datasets.fleet.catalogue import TYPES, generate
 from aerogen.errors import InputError, ShapeError
-from aerogen.shapes.aircraft.meshes.projection import rasterise
+from aerogen.shapes.aircraft.meshes.projection import facets, rasterise
 from aerogen.shapes.aircraft.meshes.reading import read_mesh, top_view
 from aerogen.shapes.aircraft.solid_mesh import solid
 from aerogen.shapes.aircraft.topview import distance_field
@@ -72,7 +72,8 @@ def test_our_own_meshes_are_read_as_they_lie(kind, read):
     mesh = read(triangles)
     np.testing.assert_allclose(mesh.transform[:3, :3] * mesh.metres, np.eye(3), atol=1e-9)
     assert mesh.metres == pytest.approx(np.ptp(triangles, axis=(0, 1)).max())
-    assert not mesh.half and len(mesh.triangles) == len(triangles)
+    assert not mesh.half
+    assert facets(mesh.triangles * mesh.metres)[2].sum() == pytest.approx(facets(triangles)[2].sum())
 
 
 @pytest.mark.parametrize(

@@ -282,7 +282,7 @@ def test_a_vtk_file_may_have_concave_faces_but_not_missing_vertices(load):
 
 def test_without_vtk_the_message_says_how_to_install_it(load, monkeypatch):
     monkeypatch.setitem(sys.modules, "vtkmodules.util.numpy_support", None)
-    with pytest.raises(InputError, match=r"aerogen\[vtk\]"):
+    with pytest.raises(InputError, match="pip install vtk"):
         load("wing.vtk", legacy_vtk())
 
 

@@ -278,5 +278,5 @@ def test_our_own_picture_needs_no_nose_until_it_is_changed(tmp_path):
     with Image.open(tmp_path / "ours.png") as ours:
         (notes := PngInfo()).add_text(*next(iter(ours.info.items())))
         ours.rotate(180).save(tmp_path / "turned.png", pnginfo=notes)
-    with pytest.raises(InputError, match="nose for a picture"):
+    with pytest.raises(InputError, match="Set nose"):
         read_picture(tmp_path / "turned.png")

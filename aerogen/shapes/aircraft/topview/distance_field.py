@@ -60,7 +60,7 @@ def from_polygons(polygons: Iterable[Array], *, pixels: int = 480) -> Array:
     picture = Image.new("L", (2 * int(half_span * fine / 2) + 4, 2 * int((back - front) * fine / 2) + 4))
     draw = ImageDraw.Draw(picture)
     for polygon in polygons:
-        draw.polygon((np.c_[polygon[:, 1], polygon[:, 0] - front] * fine).ravel().tolist(), fill=255)
+        draw.polygon(((polygon[:, ::-1] - (0, front)) * fine).ravel().tolist(), fill=255)
     half = np.asarray(picture.reduce(2)) / np.float32(255)
     return from_picture(np.hstack([half[:, ::-1], half]))
 
