@@ -112,3 +112,44 @@ def test_results_of_an_earlier_method_are_evaluated_again_before_a_study_goes_on
     assert len(trials) == 3 and trials[0].outputs["fuel_mass"] != old[0]
     kept = json.loads((trials[0].folder / "failure-1.json").read_text())
     assert kept["outputs"]["fuel_mass"] == old[0]
+
+
+SECOND = STORED.with_name("2")
+EXPECTED = json.loads((SECOND / "expected.json").read_text())
+
+
+def test_an_airframe_of_format_2_keeps_its_measures():
+    measures = AircraftKind().read(SECOND / "airframe.json").measures()
+    assert {key: measures[key] for key in EXPECTED["airframe"]} == pytest.approx(EXPECTED["airframe"])
+
+
+@pytest.mark.parametrize("name", ["aerofoil", "wing"])
+def test_a_study_of_format_2_keeps_its_limits_shapes_and_design_variables(tmp_path, name):
+    study = aerogen.Study.open(shutil.copytree(SECOND / name, tmp_path / name))
+    assert list(map(str, study.constraints)) == EXPECTED[name]
+    trial, variables = study.trial(1), study.variables
+    [remade] = variables.shapes(np.array([variables.point(trial.latent, trial.modes)]))
+    for shape in (trial.shape, remade):
+        now = shape.measures()
+        assert {key: now[key] for key in trial.measures} == pytest.approx(trial.measures, rel=1e-3, abs=1e-4)
+
+
+def test_a_study_of_format_2_keeps_its_errors_gradients_repeats_and_queue(tmp_path):
+    study = aerogen.Study.open(shutil.copytree(SECOND / "aerofoil", tmp_path / "study"))
+    _, first, repeat, imported = study.trials
+    assert study.best[0].number == repeat.original == 1
+    assert first.outputs["lift_to_drag"] == pytest.approx(0.5 / 0.007)
+    assert (first.errors["cd"], first.gradients["cd"][50, 1]) == (1e-4, 0.01)
+    assert (imported.imported, imported.status, study.spent) == (True, "pending", 3)
+    assert [trial.number for trial in study.ask(2)] == [3, 4]
+
+
+def test_a_study_of_format_2_goes_on_with_the_users_own_mesh(tmp_path):
+    study = aerogen.Study.open(shutil.copytree(SECOND / "wing", tmp_path / "study"))
+    study.trial(1).shape.save(tmp_path / "again.obj")
+    stored, again, new = (
+        trimesh.load_mesh(file, process=False)
+        for file in (study.trial(1).design, tmp_path / "again.obj", study.ask().design)
+    )
+    assert again.vertices == pytest.approx(stored.vertices, abs=1e-6)
+    assert np.array_equal(new.faces, stored.faces) and not np.allclose(new.vertices, stored.vertices)
