@@ -1,10 +1,14 @@
-"""Evaluates one trial exactly once, in whichever process is given it, and publishes its outcome there."""
+"""Evaluates one trial exactly once, in whichever process is given it, and publishes its outcome there.
+
+It needs no NumPy, so that the supervisor of each run of a command starts quickly.
+"""
 
 import errno
 import os
 import tempfile
 import traceback
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +19,7 @@ from aerogen.files import last_lines, publishing
 from aerogen.study import trial_state
 from aerogen.study.gradient_files import write_gradients
 from aerogen.study.layout import json_text, read_json
-from aerogen.study.manifest import Pressures
+from aerogen.study.manifest import Manifest, Pressures, solver_refusal
 from aerogen.study.outcome import (
     OUTCOME,
     Outcome,
@@ -69,6 +73,15 @@ def evaluate(
 
 def score(evaluator: Evaluator, trial: Trial) -> Evaluation:
     return Evaluation.of(evaluator.run_trial(trial))
+
+
+def score_if_unchanged(evaluator: Evaluator, trial: Trial) -> Evaluation:
+    """Runs the solver, unless one of its files has been edited since the study began."""
+    folder = trial.folder.parents[1]
+    began = Manifest.read(folder)
+    if change := began.solver_change(replace(began, sources=evaluator.sources())):
+        raise SolverError(solver_refusal(folder, change))
+    return score(evaluator, trial)
 
 
 def log_of(trial: Trial) -> Path | None:

@@ -201,6 +201,11 @@ def incomparable(folder: Path, what: str) -> InputError:
     )
 
 
+def solver_refusal(folder: Path, change: str) -> str:
+    advice = "If the change alters no result, run `aerogen optimise` or `init` once with --same-solver."
+    return f"{incomparable(folder, change)} {advice}"
+
+
 def difference(name: str, began: Any, wanted: Any) -> str:
     if name == "target" or not isinstance(began or wanted, dict):
         return name

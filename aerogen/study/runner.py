@@ -20,12 +20,12 @@ from aerogen.processes import unwinding_on_sigterm
 from aerogen.study import trial_state
 from aerogen.study.baseline import baseline_faults
 from aerogen.study.dask_executor import DaskPool, connected
-from aerogen.study.evaluation import Function, Work, evaluate, log_of, score
+from aerogen.study.evaluation import Function, Work, evaluate, log_of, score, score_if_unchanged
 from aerogen.study.executors import PoolLostError, WorkerPool, worker_pool
 from aerogen.study.lease import HeldError
 from aerogen.study.manifest import Manifest
 from aerogen.study.outcome import Outcome, settle
-from aerogen.study.solver_changes import accept_solver, score_if_unchanged
+from aerogen.study.solver_changes import accept_solver
 from aerogen.study.storage import Storage
 from aerogen.study.supervisor import evaluate_detached
 from aerogen.study.trial import Trial

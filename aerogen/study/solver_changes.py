@@ -5,29 +5,17 @@ from functools import partial
 from pathlib import Path
 
 from aerogen.console import Reporter
-from aerogen.errors import InputError, SolverError
-from aerogen.evaluators.evaluator import Evaluation, Evaluator
+from aerogen.errors import InputError
+from aerogen.evaluators.evaluator import Evaluator
 from aerogen.evaluators.external.job import FINISHED
 from aerogen.evaluators.registry import evaluator_class
 from aerogen.search.goals import Goals
 from aerogen.study import layout, trial_state
-from aerogen.study.evaluation import score
-from aerogen.study.manifest import Manifest, incomparable
+from aerogen.study.manifest import Manifest, solver_refusal
 from aerogen.study.resolved_settings import kind_of_study
 from aerogen.study.screening import doubts
 from aerogen.study.storage import Storage
 from aerogen.study.trial import Trial
-
-_IF_SAME = "If the change alters no result, run `aerogen optimise` or `init` once with --same-solver."
-
-
-def score_if_unchanged(evaluator: Evaluator, trial: Trial) -> Evaluation:
-    """Runs the solver, unless one of its files has been edited since the study began."""
-    folder = trial.folder.parents[1]
-    began = Manifest.read(folder)
-    if change := began.solver_change(replace(began, sources=evaluator.sources())):
-        raise SolverError(f"{incomparable(folder, change)} {_IF_SAME}")
-    return score(evaluator, trial)
 
 
 def accept_solver(folder: Path, wanted: Manifest, goals: Goals, *, same: bool) -> None:
@@ -53,7 +41,7 @@ def accept_solver(folder: Path, wanted: Manifest, goals: Goals, *, same: bool) -
                 or unread
                 or trial_state.lease_on(trial.folder).held
             ):
-                raise InputError(f"{incomparable(folder, change)} {_IF_SAME}")
+                raise InputError(solver_refusal(folder, change))
             failed += [trial] * (trial.status == "failed" and not trial.imported)
         for trial in failed:  # which the change was probably meant to mend
             trial_state.requeue(trial.folder)

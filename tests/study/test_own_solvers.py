@@ -169,6 +169,25 @@ def test_a_broken_solver_stops_the_run_with_its_log_and_is_retried_once_mended(s
     assert optimise(study_file(budget=6)).status()["done"] == 6
 
 
+def test_the_supervisor_of_a_command_loads_no_numpy(study_file, monkeypatch):
+    path, imports = study_file(budget=1), []
+
+    class Listing(subprocess.Popen):
+        def __init__(self, command, **options):
+            super().__init__(command, **options, env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"})
+
+        def communicate(self):
+            imports.append(streams := super().communicate())
+            return streams
+
+    study = aerogen.init(path, path.parent / "run")
+    trial = study.ask()
+    monkeypatch.setattr(subprocess, "Popen", Listing)
+    assert study.evaluate(trial).status == "done"
+    [(_, listed)] = imports
+    assert b"aerogen.study.evaluation" in listed and b"numpy" not in listed
+
+
 def test_a_solver_can_stop_the_study_without_failing_a_trial(study_file):
     path = study_file("print('the licence server is down'); sys.exit(78)")
     with pytest.raises(SolverError, match="licence server"):
