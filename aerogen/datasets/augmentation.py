@@ -124,14 +124,14 @@ def augmented(arrays: Array, fleet: Callable[[int], Array], rng: np.random.Gener
         if len(arrays) >= _TRAINING_SHAPES:
             return arrays, ""
         copies = vary(arrays, _TRAINING_SHAPES - len(arrays), rng=rng, strength=0.5)
-        return np.concatenate([arrays, copies]), f"Filled out with {len(copies)} smoothly warped copies."
+        return np.concatenate([arrays, copies]), f"Augmented with {len(copies)} smoothly warped copies."
     generated = fleet(SMALL)[:, : arrays.shape[1]]
     parts = [arrays, generated, vary(generated, 3 * SMALL, rng=rng)]
     if (count := _TRAINING_SHAPES - sum(map(len, parts))) > 0:
         parts.append(vary(arrays, count, rng=rng, strength=1.0 if len(arrays) < SMALL else 0.5))
     warped = f"{count} smoothly warped copies and " * (count > 0)
     return np.concatenate(parts), (
-        f"Filled out with {warped}{4 * SMALL} generated aircraft. "
+        f"Augmented with {warped}{4 * SMALL} generated aircraft. "
         "Samples and optima resemble your shapes alone."
     )
 

@@ -192,7 +192,7 @@ def test_a_prepared_set_trains_without_the_libraries_that_gpu_nodes_lack(tmp_pat
     generated_fleet(12).save(tmp_path / "set.h5")
     missing = ["pymoo", "pydantic", "trimesh", "manifold3d", "aerosandbox"]
     said = run_without(missing, "import aerogen; aerogen.train('set.h5', output='m.h5', epochs=1)", tmp_path)
-    assert "Filled out" in said
+    assert "Augmented with" in said
     assert "PCA" in said
     assert (tmp_path / "m-sheet.png").exists()
 

@@ -176,8 +176,7 @@ def _underwing_fans(draw: Factors, wing: Surface, body: Body, chance_of_four: fl
     four = draw.chance("four_engines", chance_of_four)
     width = math.sqrt(wing.area) * draw("engine_width", 0.165, 0.235) * (0.7 if four else 1)
     overhang = draw("engine_overhang", 1.15, 1.75) * (1.15 if four else 1)
-    inner = body.width / 2 + draw("engine_clearance", 0.27, 0.38) * math.sqrt(wing.area) * (
-        1.1 if four else 1
-    )
+    clearance = draw("engine_clearance", 0.27, 0.38) * math.sqrt(wing.area) * (1.1 if four else 1)
+    inner = body.width / 2 + clearance
     places = [inner, inner + draw("engine_spacing", 0.25, 0.33) * wing.span / 2] if four else [inner]
     return tuple(components.underwing_fan(wing, y, width=width, overhang=overhang) for y in places)

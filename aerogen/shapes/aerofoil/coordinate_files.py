@@ -80,9 +80,8 @@ def _aerodyn_coordinates(lines: list[str]) -> list[str]:
         where = f"The coordinates are in {count[2]}: give that file" if count[2] else "Give the coordinates"
         raise ShapeError(f"it is an AeroDyn polar, with no outline of its own. {where}.")
     below = [n for n in range(start + 1, len(lines)) if lines[n].strip() and lines[n].lstrip()[0] != "!"]
-    outline = set(
-        takewhile(lambda n: "numtabs" not in lines[n].lower(), below[1:])
-    )  # after a reference point
+    # The first of those is a reference point.
+    outline = set(takewhile(lambda n: "numtabs" not in lines[n].lower(), below[1:]))
     return [line if n in outline else "" for n, line in enumerate(lines)]
 
 
@@ -118,9 +117,8 @@ def _rows(lines: list[str], fields: list[list[str]]) -> Rows:
         elif row and runs[-1] and not _BLANK_ORDINATE.fullmatch(line):
             runs.append({})
     long = [index for index, run in enumerate(runs) if len(run) >= _FEWEST]
-    return (
-        {number: row for run in runs[long[0] : long[-1] + 1] for number, row in run.items()} if long else {}
-    )
+    kept = runs[long[0] : long[-1] + 1] if long else []
+    return {number: row for run in kept for number, row in run.items()}
 
 
 def _unlabelled(row: list[str]) -> list[str]:

@@ -9,7 +9,7 @@ from aerogen.shapes.kind import Array
 
 WING_STRIPS, OTHER_STRIPS, CHORDWISE = 32, 12, 8  # vortices, on each side
 COSINE, SINE = 1, -2  # AVL's spacings that are closest at both ends, and at the tip
-TIP = 0.9  # of the span
+TIP = 0.9  # share of a surface's span beyond which another is taken to meet it at its tip
 ELEVATOR_HINGE, ELEVON_HINGE = 0.7, 0.8  # shares of the chord
 ELEVON_START = 0.4  # of the half-span
 _POINTS = cosine_spaced(20)

@@ -264,12 +264,9 @@ def root_of(surface: Surface, carrier: Part | None) -> float:
         return root
     body = carrier.resampled(surface.leading_edge[0] + surface.chord[0] * np.linspace(-0.2, 1.2, 15))
     reach = np.hypot(span[0] * body.half_width, span[1] * body.half_height)
-    is_central = carrier.y == 0 or surface.y[0] > 0  # a tailplane between booms starts in the air
-    return (
-        max(root, float((span[0] * body.y + span[1] * body.z + _FAIRING * reach).max()))
-        if is_central
-        else root
-    )
+    if carrier.y != 0 and surface.y[0] <= 0:  # a tailplane between booms starts in the air
+        return root
+    return max(root, float((span[0] * body.y + span[1] * body.z + _FAIRING * reach).max()))
 
 
 def exposed_share(surface: Surface, carrier: Part | None) -> Array:

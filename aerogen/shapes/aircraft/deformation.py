@@ -40,10 +40,7 @@ class Deformation:
         """(v, 3) displacements. They are exactly zero on an unchanged part, clear of any junction."""
         moves = np.zeros_like(self._points)
         for name, part in airframe.parts():
-            if any(
-                not np.array_equal(*pair)
-                for pair in zip(*map(_values, (part, self._parts[name])), strict=True)
-            ):
+            if not all(map(np.array_equal, _values(part), _values(self._parts[name]))):
                 if name not in self._places:
                     rows = np.flatnonzero(self._weights[name])
                     self._places[name] = rows, _placed(self._parts[name], self._points[rows])
@@ -160,9 +157,8 @@ class _OnSurface:
         """Bilinear interpolation at the points, in a table by station and by `_ROOTS`."""
         if self._table is None:
             at, on = self._at, _Between.of(_ROOTS, np.sqrt((self._aft / self._chord + 0.25).clip(0, 1)))
-            corners = (at.below * len(_ROOTS) + on.below)[:, None] + np.add.outer(
-                [0, len(_ROOTS)], [0, 1]
-            ).ravel()
+            steps = np.array([0, 1, len(_ROOTS), len(_ROOTS) + 1])
+            corners = (at.below * len(_ROOTS) + on.below)[:, None] + steps
             weights = np.c_[1 - at.share, at.share][:, :, None] * np.c_[1 - on.share, on.share][:, None]
             shape = len(corners), len(self._surface.y) * len(_ROOTS)
             self._table = csr_array((weights.ravel(), corners.ravel(), 4 * np.arange(shape[0] + 1)), shape)

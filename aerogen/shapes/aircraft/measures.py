@@ -215,8 +215,9 @@ _MEASURES: dict[str, tuple[str, Callable[[Airframe, _Extent], float]]] = {
 def _parsed(name: str) -> tuple[str, float] | None:
     """The section's measure and the share of the half-span that a name such as `twist_at_75_deg` asks for."""
     found = _AT_STATION.fullmatch(name)
-    what = found and found[1] + (found[3] or "")
-    return (what, int(found[2]) / 100) if found and what in _OF_SECTION and what else None
+    if found is None or (quantity := found[1] + (found[3] or "")) not in _OF_SECTION:
+        return None
+    return quantity, int(found[2]) / 100
 
 
 def at_station(measure: str, share: float) -> str:

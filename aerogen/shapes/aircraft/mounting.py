@@ -113,8 +113,7 @@ class _SurfaceCore:
     """The thick part of a lifting surface's mean surface, where a pylon may end."""
 
     def __init__(self, surface: Surface) -> None:
-        self.along = surface.along
-        self.surface = blunted(surface.resampled(np.unique(self.along), of=self.along))
+        self.surface = blunted(surface.resampled(np.unique(surface.along), of=surface.along))
         self.along, self.upward = self.surface.along, upward(self.surface)
         self.spine = np.c_[self.surface.y, self.surface.z]
         self.mean, self.half = sides(self.surface, _CHORDWISE)

@@ -31,13 +31,11 @@ class _Fit:
 
     def where(self, kept: Array, other: "_Fit") -> "_Fit":
         """Its own sections where they are `kept`, and the other's elsewhere."""
-        pairs = (
-            (self.z, other.z),
-            (self.half_width, other.half_width),
-            (self.half_height, other.half_height),
+        z, half_width, half_height, loss = (
+            np.where(kept, getattr(self, name), getattr(other, name))
+            for name in ("z", "half_width", "half_height", "loss")
         )
-        z, half_width, half_height = (np.where(kept, *pair) for pair in pairs)
-        return _Fit(z, half_width, half_height, self.exponent, np.where(kept, self.loss, other.loss))
+        return _Fit(z, half_width, half_height, self.exponent, loss)
 
 
 def fit_body(triangles: Array, guess: Body, *, reach: float) -> Body:

@@ -128,9 +128,8 @@ def sting_start(top: HeightMaps) -> int | None:
     even = width < narrowest + top.pixel / 2
     slender = widest < np.minimum(_FLARE * (width + top.pixel), _WIDEST_STING * 2 * y.max())
     # A sailplane's tailplane is as narrow and as even as a sting, but it is flat.
-    full = (top.thickness * top.mask).sum(axis=1)[:-tip] * top.pixel >= _FULLNESS * (
-        width - 2 * top.pixel
-    ).clip(0) ** 2
+    area = (top.thickness * top.mask).sum(axis=1)[:-tip] * top.pixel
+    full = area >= _FULLNESS * (width - 2 * top.pixel).clip(0) ** 2
     row = int((even & slender & full & (depth < 2 * (width + top.pixel))).argmax())
     if not row or even[row:].mean() < 0.7 or len(top.mask) - row < _SHORTEST_STING * row:
         return None

@@ -94,9 +94,7 @@ def with_centre_section(surface: Surface, exposed: float, *, is_fin: bool = Fals
         kept[0] = outwards * max(outwards * kept[1], outwards * (origin + trend * root))
         return kept
 
-    front, back = (
-        straightened(surface.leading_edge, -1),
-        straightened(surface.leading_edge + surface.chord, 1),
-    )
+    front = straightened(surface.leading_edge, -1)
+    back = straightened(surface.leading_edge + surface.chord, 1)
     chord = np.maximum(back - front, np.where(y < exposed, new.chord[1] / 2, new.chord / 2))
     return held.with_values(y=y, leading_edge=front, chord=chord, z=straightened(surface.z, 0))

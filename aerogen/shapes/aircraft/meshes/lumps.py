@@ -96,12 +96,8 @@ class Lump:
             np.linspace(max(x[0], first + VOXEL), min(x[-1], last - VOXEL), len(STATIONS) - 2)
         )
         if shown.bottom.min() < fuselage.bottom.min():  # it may set the aircraft's height
-            shown = replace(
-                shown,
-                bottom=np.minimum(
-                    shown.bottom + self.lowest(shown.bottom.min()) - shown.bottom.min(), shown.z
-                ),
-            )
+            bottom = shown.bottom + self.lowest(shown.bottom.min()) - shown.bottom.min()
+            shown = replace(shown, bottom=np.minimum(bottom, shown.z))
         # It fades into the fuselage at both ends.
         ends = fuselage.resampled(np.r_[first, last])
         level = shown.z[[0, -1]].clip(ends.z - 0.6 * ends.half_height, ends.z + 0.6 * ends.half_height)

@@ -66,10 +66,8 @@ def _bumps(values: Array, reach: int) -> Array:
 
     A corner stands out twice as far at twice the reach, and is no bump.
     """
-    padded, here = (
-        np.pad(values, 2 * reach, "reflect", reflect_type="odd"),
-        np.arange(len(values)) + 2 * reach,
-    )
+    padded = np.pad(values, 2 * reach, "reflect", reflect_type="odd")
+    here = np.arange(len(values)) + 2 * reach
     before, after = np.indices((2 * reach, 2 * reach))[..., None] + 1
     heights = values - (after * padded[here - before] + before * padded[here + after]) / (before + after)
     narrow, wide = heights[:reach, :reach].max(axis=(0, 1)), heights.max(axis=(0, 1))

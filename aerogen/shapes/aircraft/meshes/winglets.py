@@ -55,10 +55,8 @@ def find_winglets(solid: VoxelSolid, wing: Surface) -> list[Winglet]:
     """Finds any winglet above the wing's tip and any below it, with the longer first."""
     y, z, front = wing.y[-1], wing.z[-1], wing.leading_edge[-1]
     chord = np.interp(0.93 * y, wing.y, wing.chord)
-    low, high = (
-        (front - chord, y - 2 * VOXEL, z - _TALLEST * y),
-        (front + 3.5 * chord, np.inf, z + _TALLEST * y),
-    )
+    low = (front - chord, y - 2 * VOXEL, z - _TALLEST * y)
+    high = (front + 3.5 * chord, np.inf, z + _TALLEST * y)
     near = within(solid.triangles, low, high)
     points = vertices_within(near, low, high)[:, 1:]
     clear = max(VOXEL + 0.6 * chord * wing.thickness_ratio[-1], _LOWEST * chord)
@@ -71,10 +69,8 @@ def _winglet(triangles: Array, points: Array, wing: Surface) -> Winglet | None:
         return None
     tip = root = np.array([wing.y[-1], wing.z[-1]])
     furthest = points[np.hypot(*(points - root).T).argmax()] - root
-    direction, dihedral = (
-        furthest / np.hypot(*furthest),
-        np.diff(continued(wing.y, wing.z, tip[0] + np.r_[0, 1]))[0],
-    )
+    direction = furthest / np.hypot(*furthest)
+    dihedral = np.diff(continued(wing.y, wing.z, tip[0] + np.r_[0, 1]))[0]
     found = None
     for _ in range(3):  # each round cuts it more nearly at right angles
         span, (out, up) = float(((points - root) @ direction).max()), direction
