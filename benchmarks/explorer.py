@@ -3,7 +3,7 @@
     python benchmarks/explorer.py MODEL.h5|STUDY_DIR...
 
 The server is the real command, in a process of its own, and the moves are real key presses. A redraw is timed
-from the input event until the frame with the new shape has been painted. Presses come at uneven intervals, so
+from the input event until the frame with the new shape, in three dimensions too, has been painted. Presses come at uneven intervals, so
 that many fall while slower answers are still being worked out. Needs playwright, and chromium on PATH.
 """
 
@@ -30,7 +30,7 @@ _STOPWATCH = """() => {
   document.addEventListener("input", ({ timeStamp }) => waiting.push([timeStamp, steps()]), true);
   // A move that was overtaken counts until the one that overtook it is seen.
   document.addEventListener("drawn", ({ detail }) => {
-    const served = waiting.splice(0, waiting.findLastIndex(([, asked]) => asked === detail.steps) + 1);
+    const served = waiting.splice(0, waiting.findLastIndex(([, asked]) => asked === detail.join()) + 1);
     painted(() => times.push(...served.map(([began]) => performance.now() - began)));
   });
 }"""

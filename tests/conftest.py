@@ -2,12 +2,17 @@ import os
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import aerogen
 from aerogen.datasets.aerofoils import database_files
-from aerogen.datasets.fleet.catalogue import generated_fleet
+from aerogen.datasets.fleet.catalogue import generate, generated_fleet
 from aerogen.shapes.aerofoil.kind import AerofoilKind
+from aerogen.shapes.aircraft.airframe import Airframe, Surface
+from aerogen.shapes.aircraft.solid_mesh import solid
+from aerogen.shapes.surface import files
+from aerogen.shapes.surface.mesh import Mesh
 
 
 def pytest_configure(config):
@@ -38,8 +43,8 @@ def xfoil():
 @pytest.fixture(scope="session")
 def uiuc():
     """Reads a section of the UIUC database by name."""
-    files = {path.stem: path for path in database_files()}
-    return lambda name: AerofoilKind().read(files[name])
+    paths = {path.stem: path for path in database_files()}
+    return lambda name: AerofoilKind().read(paths[name])
 
 
 @pytest.fixture(scope="session")
@@ -62,3 +67,28 @@ def small_aerofoil_space(tmp_path_factory):
     for path in database_files()[::36]:
         shutil.copy(path, folder)
     return aerogen.train(folder, method="pca", latent=6, device="cpu", progress=False)
+
+
+@pytest.fixture(scope="session")
+def airliner():
+    return generate(1, rng=np.random.default_rng(3), types=["airliner"])[0].airframe.scaled(38)
+
+
+@pytest.fixture(scope="session")
+def sections(small_aerofoil_space, tmp_path_factory):
+    """The file of a model of aerofoils."""
+    small_aerofoil_space.save(path := tmp_path_factory.mktemp("sections") / "aerofoils.h5")
+    return str(path)
+
+
+@pytest.fixture
+def half_wing(tmp_path):
+    """In millimetres, with its span along -z and its top along y."""
+    to_file = 1000 * np.array([[1.0, 0, 0], [0, 0, 1], [0, -1, 0]])
+    wing = Surface(np.array([0, 1.2]), np.array([0, 0.6]), np.array([0.8, 0.45])).with_values(camber=0.02)
+    loft = solid(Airframe(None, wing), resolution=20, half=True)
+    skin = loft.faces[loft.patches != loft.names.index("symmetry")]
+    upper = (loft.vertices[skin, 2].mean(axis=1) > 0.01).astype(int)
+    mesh = Mesh(loft.vertices.astype(float) @ to_file.T, skin, upper, ("lower", "upper"))
+    files.WRITERS["obj"](mesh, path := tmp_path / "wing.obj")
+    return path

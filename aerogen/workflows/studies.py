@@ -234,12 +234,12 @@ def explore(
 
     with ExitStack() as on_failure:
         listener = on_failure.enter_context(listening(port))
-        opened, name = _opened(source)
+        opened, name, kept = _opened(source)
         if length is not None or span is not None:
             if isinstance(opened, Study):
                 raise InputError("A study has its own length. Leave --length and --span out.")
             opened = opened.configured(length=length, span=span)
-        server = Server(Explorer(opened), listener, name=name)
+        server = Server(Explorer(opened, folder=kept), listener, name=name)
         on_failure.pop_all()
     print(f"Explore {name} at {server.url}" + ("\nCtrl-C stops it." if block else ""), flush=True)
     if browser:
@@ -250,16 +250,18 @@ def explore(
     return server
 
 
-def _opened(source: PathLike | DesignSpace | Study) -> tuple[DesignSpace | Study, str]:
-    """With a name for the page."""
+def _opened(source: PathLike | DesignSpace | Study) -> tuple[DesignSpace | Study, str, Path | None]:
+    """With a name for the page and, for a model's file, a folder beside it for the designs that are kept."""
     if isinstance(source, Study):
-        return source, source.folder.name
+        return source, source.folder.name, None
     if not isinstance(source, str | os.PathLike):
-        return source, f"{source.kind.name} designs"
+        return source, f"{source.kind.name} designs", None
     path = Path(source)
     if path.suffix.lower() == ".toml" and not path.is_dir():
         raise InputError(f"{path} is a study file. Give the folder that `optimise` or `init` made from it.")
-    return Study.open(path) if path.is_dir() else _loaded(path), path.resolve().name
+    if path.is_dir():
+        return Study.open(path), path.resolve().name, None
+    return _loaded(path), path.name, path.resolve().with_name(f"{path.stem}-kept-designs")
 
 
 def _loaded(space: DesignSpace | PathLike) -> DesignSpace:

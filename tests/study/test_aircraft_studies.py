@@ -8,46 +8,19 @@ import pytest
 
 import aerogen
 from aerogen import InputError, Study
-from aerogen.datasets.fleet.catalogue import generate
 from aerogen.shapes.aircraft.aircraft import Aircraft
-from aerogen.shapes.aircraft.airframe import Airframe, Surface
 from aerogen.shapes.aircraft.changes import AirframeChanges
 from aerogen.shapes.aircraft.kind import AircraftKind
 from aerogen.shapes.aircraft.own_mesh import OwnMesh
 from aerogen.shapes.aircraft.parametrisation import prepared
-from aerogen.shapes.aircraft.solid_mesh import solid
 from aerogen.shapes.mesh_readers.loading import load_mesh
 from aerogen.shapes.surface import files
-from aerogen.shapes.surface.mesh import Mesh, vector_areas
+from aerogen.shapes.surface.mesh import vector_areas
 from aerogen.study.report.findings import Findings
 from aerogen.study.report.gain import attribution
 
 CD = {"cd": "minimise"}
 MISSION = {"solver": "aircraft", "mach": 0.76, "altitude": 10500, "payload": 15000, "range_km": 3000}
-# A half wing in millimetres, with its span along -z and its top along y.
-TO_FILE = 1000 * np.array([[1.0, 0, 0], [0, 0, 1], [0, -1, 0]])
-
-
-@pytest.fixture(scope="module")
-def airliner():
-    return generate(1, rng=np.random.default_rng(3), types=["airliner"])[0].airframe.scaled(38)
-
-
-@pytest.fixture(scope="module")
-def sections(small_aerofoil_space, tmp_path_factory):
-    small_aerofoil_space.save(path := tmp_path_factory.mktemp("sections") / "aerofoils.h5")
-    return str(path)
-
-
-@pytest.fixture
-def half_wing(tmp_path):
-    wing = Surface(np.array([0, 1.2]), np.array([0, 0.6]), np.array([0.8, 0.45])).with_values(camber=0.02)
-    loft = solid(Airframe(None, wing), resolution=20, half=True)
-    skin = loft.faces[loft.patches != loft.names.index("symmetry")]
-    upper = (loft.vertices[skin, 2].mean(axis=1) > 0.01).astype(int)
-    mesh = Mesh(loft.vertices.astype(float) @ TO_FILE.T, skin, upper, ("lower", "upper"))
-    files.WRITERS["obj"](mesh, path := tmp_path / "wing.obj")
-    return path
 
 
 @pytest.fixture

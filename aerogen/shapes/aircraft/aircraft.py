@@ -218,8 +218,9 @@ class Aircraft(Shape):
         """Returns the study's deformed mesh, or else overlapping parts, which are quicker than a union."""
         from aerogen.shapes.aircraft.solid_mesh import overlapping_parts
 
-        mesh = self._mesh
-        return overlapping_parts(self.airframe) if mesh is None else mesh.solid(self.airframe, rough=rough)
+        if (mesh := self._mesh) is None:
+            return overlapping_parts(self.airframe, with_pylons=not rough)
+        return mesh.solid(self.airframe, rough=rough and self.heavy)
 
     @property
     def heavy(self) -> bool:

@@ -104,9 +104,9 @@ def lofted(
     raise ShapeError(f"This airframe cannot be lofted as one watertight solid: {fault}.")
 
 
-def overlapping_parts(airframe: Airframe) -> tuple[Array, Array]:
+def overlapping_parts(airframe: Airframe, *, with_pylons: bool = True) -> tuple[Array, Array]:
     """Vertices and faces of the parts and pylons, left to overlap: the look of the solid, made sooner."""
-    meshes = [triangles(skin.rings) for skin in next(attempts(airframe, Spacing()))]
+    meshes = [triangles(skin.rings) for skin in next(attempts(airframe, Spacing(), with_pylons=with_pylons))]
     vertices, faces = zip(*meshes, strict=True)
     firsts = np.cumsum([0, *map(len, vertices[:-1])])
     return np.concatenate(vertices), np.concatenate([a + b for a, b in zip(faces, firsts, strict=True)])

@@ -134,7 +134,7 @@ class SurfaceMesh(Shape):
         axes.autoscale()  # a picture would crop the axes to itself
 
     def solid(self, *, rough: bool = False) -> tuple[Array, Array]:
-        rows, faces = self.frame.coarse if rough else (slice(None), self.frame.skin.faces)
+        rows, faces = self.frame.coarse if rough and self.heavy else (slice(None), self.frame.skin.faces)
         vertices = self.values[rows]
         return vertices if self.frame.up == 2 else vertices[:, [0, 2, 1]] * (1, -1, 1), faces
 

@@ -3,6 +3,9 @@
 import base64
 from typing import Any
 
+import numpy as np
+from pydantic_core import to_json
+
 from aerogen.shapes.kind import Array, Shape
 
 
@@ -17,9 +20,14 @@ def sketch(shape: Shape) -> dict[str, Any] | None:
     return {"views": [[curve.astype(float).round(6).tolist() for curve in view] for view in views]}
 
 
-def packed(mesh: tuple[Array, Array]) -> bytes:
-    """The number of vertices, their coordinates and then the faces, all in four bytes each."""
-    vertices, faces = mesh
-    return (
-        len(vertices).to_bytes(4, "little") + vertices.astype("<f4").tobytes() + faces.astype("<u4").tobytes()
-    )
+def packed(answer: dict[str, Any], mesh: tuple[Array, Array] | None) -> bytes:
+    """JSON and any mesh in one response, so that one request draws a design.
+
+    It holds the length of the JSON and the number of vertices, then the JSON, the coordinates and the faces.
+    Every number takes four bytes, and the JSON is padded to a multiple of four.
+    """
+    text = to_json(answer, inf_nan_mode="null")
+    text += b" " * (-len(text) % 4)
+    vertices, faces = mesh or (np.zeros((0, 3)), np.zeros((0, 3)))
+    counts = np.array([len(text), len(vertices)], "<u4").tobytes()
+    return counts + text + vertices.astype("<f4").tobytes() + faces.astype("<u4").tobytes()

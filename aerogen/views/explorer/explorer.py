@@ -1,138 +1,181 @@
-"""Explores a design space, or a study that other processes may be adding to."""
+"""Explores a design space or a study: all that the page shows, with no server."""
 
-from collections.abc import Iterable, Mapping
+import os
+from collections.abc import Callable, Mapping
 from dataclasses import replace
-from functools import cached_property, lru_cache, partial
-from threading import Lock
+from functools import lru_cache, partial
+from pathlib import Path
 
 import numpy as np
 
-from aerogen.errors import InputError, ShapeError
-from aerogen.shapes.kind import Array, Shape
+from aerogen.errors import InputError, unknown
+from aerogen.files import PathLike, digest
+from aerogen.shapes.kind import Array
+from aerogen.space.baseline_variables import BaselineVariables
 from aerogen.space.design_space import DesignSpace
 from aerogen.space.sources import Source
+from aerogen.study.known_designs import known_design, trial_with_file
 from aerogen.study.study import Study
 from aerogen.study.trial import Trial
-from aerogen.surrogates.prediction import FEWEST, Estimate, Predictor
-from aerogen.views.explorer.designs import BASELINE, Choice, Design, Designs
-from aerogen.views.explorer.directions import Directions, effects
+from aerogen.surrogates.prediction import Estimate
+from aerogen.views.explorer.catalogue import BASELINE, Catalogue, Match, key_of
+from aerogen.views.explorer.coverage import Coverage
+from aerogen.views.explorer.designs import FRAMES, REACH, Choice, Design
+from aerogen.views.explorer.directions import Directions
+from aerogen.views.explorer.live_study import LiveStudy
+from aerogen.views.explorer.sensitivities import Measure, leading_measures, steps_towards
+from aerogen.views.explorer.sliders import LatentSliders, Sliders, VariableSliders
 
-_QUICKLY_PREDICTED = 500  # results
-REACH = 3.0  # of a slider to either side, in deviations of the data
+KEPT_FOLDER = "kept-designs"  # in a study's folder
 _TRACK = np.linspace(-REACH, REACH, 61)
-_TYPICAL_AMONG = 2000
-_LEEWAY = 0.25  # deviations that a design may go beyond the outermost shape, along a notable direction
-_NOTABLE = 0.01  # the least share of the change of shape that makes a direction notable
+_SCAN = np.linspace(-REACH, REACH, 31)
+_LONGEST_NAME = 80
 
-
-def stamp_of(trials: Iterable[Trial]) -> int:
-    """Returns a hash that changes with any trial's status or numbers, and with the goals."""
-    return hash(tuple((trial.number, trial.status, trial.goals, *trial.values.items()) for trial in trials))
-
-
-class LiveStudy:
-    """A study that may still be running, with its surrogate. It is safe to use from several threads."""
-
-    def __init__(self, study: Study) -> None:
-        self._study, self._lock = study, Lock()
-        self._fitted: tuple[int, Predictor] | None = None
-        self.trials()
-
-    def trials(self) -> list[Trial]:
-        """Reads the trials from the study's folder again."""
-        with self._lock:
-            trials = self._study.trials
-            done = [trial for trial in trials if trial.status == "done"]
-            self._results, self._stamp = len(done), stamp_of(done)
-        return trials
-
-    @property
-    def quick(self) -> bool:
-        """Whether `predict` would answer at once."""
-        return self._results < FEWEST or (self._results <= _QUICKLY_PREDICTED and self._is_fitted())
-
-    def predict(self, shape: Shape, measures: Mapping[str, float]) -> dict[str, Estimate]:
-        """The outputs that the goals name, from the results that `trials` last saw."""
-        if not self._is_fitted():
-            self._fit()
-        assert self._fitted is not None
-        return self._fitted[1].predict_measured([(np.asarray(shape), measures)])[0]
-
-    def queue(self, shape: Shape) -> Trial:
-        with self._lock:
-            return self._study.queue(shape)
-
-    def _is_fitted(self) -> bool:
-        return self._fitted is not None and self._fitted[0] == self._stamp
-
-    def _fit(self) -> None:
-        study = self._study
-        free = study.goals.available(study.storage.manifest.measures)
-        outputs = [name for name in study.goals.names if name not in free]
-        with self._lock:
-            if not self._is_fitted():
-                self._fitted = self._stamp, study.surrogate(outputs=outputs)
+Interruption = Callable[[], None]  # called between the parts of a slow answer, which it may end by raising
 
 
 class Explorer:
-    """Designs are named by a `Choice`, and one that is not moved is exactly the stored or given shape."""
+    """Designs are named by a `Choice`, and one that is not moved is exactly the stored or given shape.
 
-    def __init__(self, source: DesignSpace | Study) -> None:
+    `folder` holds the designs that are kept. A study's are in its own folder by default.
+    """
+
+    def __init__(self, source: DesignSpace | Study, *, folder: PathLike | None = None) -> None:
         self.study = None if isinstance(source, DesignSpace) else source
         self.space = source if isinstance(source, DesignSpace) else source.space
-        self.designs = Designs(self.space, self.study)
-        self.design = lru_cache(16)(self._design)
+        self.folder = Path(folder) if folder else self.study.folder / KEPT_FOLDER if self.study else None
         self._live = None if self.study is None else LiveStudy(self.study)
-        self.home = self._home()
-        self.map = Directions.of(self.space)
-        home = self.designs.pinned(self.home)
-        own = self.map if self.study is None else Directions.of(self.space, near=home.latent)
-        falling = [next(iter(slopes.values()), 0) < 0 for slopes in self._effects(home, own)]
-        # To the right, a slider raises the measure that it is first labelled with.
-        self.sliders = replace(own, vectors=np.where(np.c_[falling], -own.vectors, own.vectors))
-        self.map = self.sliders if self.study is None else self.map
+        self.coverage = Coverage(self.space)
+        self.catalogue = Catalogue(self.space, self._live, self.coverage, self.folder)
+        self._designs, self._frames = lru_cache(32)(self._design), lru_cache(4)(self._morph)
+        self._measures = lru_cache(1024)(self._measured)
+        self._map, self.sliders = self.coverage.directions, self._sliders()
+        if isinstance(self.sliders, LatentSliders) and not self.catalogue.has_baseline:
+            self._map = self.sliders.directions
+        self.home = self.catalogue.featured()
 
-    def add(self, source: Source, *, title: str, nose: str | None = None, up: str | None = None) -> str:
-        """Take in a user's shape, and return the name by which a `Choice` starts from it."""
-        # A study's nose and up are those of its baseline's file.
-        return self.designs.add(self.space.configured(nose=nose, up=up).read(source), title)
+    # Designs.
 
-    def effects(self, choice: Choice) -> list[dict[str, float]]:
-        """For each slider, the measures that it moves most from its zero, and their change per deviation."""
-        return self._effects(self.designs.unmoved(choice), self.sliders)
+    def design(self, choice: Choice | str) -> Design:
+        if isinstance(choice, str):
+            return self.catalogue.design(choice)
+        steps = self._steps(choice)
+        return self._designs(self.unmoved(choice), tuple(steps), choice.frozen)
+
+    def unmoved(self, choice: Choice) -> Design:
+        """The choice with its sliders at zero."""
+        if not 0 <= choice.frame < FRAMES:
+            raise InputError(f"A morph has frames 0 to {FRAMES - 1}, not {choice.frame}.")
+        if choice.end is None or choice.frame == 0:
+            return self.design(choice.start)
+        return self.morph(choice.start, choice.end)[choice.frame]
+
+    def morph(self, start: Choice | str, end: Choice | str) -> list[Design]:
+        return self._frames(self.design(start), self.design(end))
+
+    def find(self, text: str = "") -> list[Match]:
+        """The designs with these words in their names, such as "A320", "best" or "126"."""
+        return self.catalogue.find(text)
+
+    def add(self, source: Source, *, title: str, **orientation: str | None) -> str:
+        """Takes in a user's shape, and returns its key. One that the study has already gives that design.
+
+        `orientation` is a mesh's or a picture's `nose`, `up` and `units`.
+        """
+        file, shape = Path(source) if isinstance(source, str | os.PathLike) else None, None
+        if self.study and file:
+            if digest(file) == self.study.storage.manifest.baseline:
+                return BASELINE
+            if trial := trial_with_file(self.live.refresh(), file):
+                return key_of(trial)
+            shape = known_design(file, self.study.storage)
+        # A study's own orientation is that of its baseline's file.
+        settings = dict.fromkeys(self.space.kind.file_settings) | orientation
+        shape = shape or self.space.configured(**settings).read(source)
+        if self.study and (trial := self.live.trial_of(Design(shape, np.zeros(0), title))):
+            return key_of(trial)
+        return self.catalogue.save("upload", shape, title, file)
+
+    def keep(self, choice: Choice, name: str) -> str:
+        """Stores the design's exact shape under a name, and returns its key."""
+        design, name = self.design(choice), " ".join(name.split())
+        if not 0 < len(name) <= _LONGEST_NAME:
+            raise InputError(f"Give the design a name of 1 to {_LONGEST_NAME} characters.")
+        if name in self.catalogue.saved["kept"].names().values():
+            raise InputError(f"A kept design is named {name!r} already. Choose another name, or remove it.")
+        return self.catalogue.save("kept", design.shape, name, design.file)
+
+    # The sliders.
+
+    def effects(self, choice: Choice, *, interruption: Interruption | None = None) -> list[dict[str, float]]:
+        """For each slider, the measures that it moves most, and the change that one more step makes to them.
+
+        A change is NaN if that step leaves no valid design.
+        """
+        measure, steps = self._measure(choice, interruption), self._steps(choice)
+        leading = leading_measures(measure, len(steps), favoured=self._favoured)
+        here, further = measure(steps), (measure(steps + step) for step in np.eye(len(steps)))
+        return [
+            {name: there.get(name, np.nan) - here.get(name, np.nan) for name in names}
+            for names, there in zip(leading, further, strict=True)
+        ]
+
+    def with_measures(self, choice: Choice, wanted: Mapping[str, float]) -> Choice:
+        """Moves the sliders as little as gives these measures, or else as near to them as they can come."""
+        measures = self.design(choice).valid().measures
+        for name, value in wanted.items():
+            if name not in measures:
+                raise unknown("measure", name, measures)
+            if not np.isfinite(value):
+                raise InputError(f"{name} must be a finite number, not {value}.")
+        steps = self._steps(choice)
+        steps = steps_towards(self._measure(choice), steps, wanted) if wanted else steps
+        return replace(choice, steps=tuple(steps.round(6).tolist()))
+
+    def tracks(self, choice: Choice) -> Array:
+        """(k, 61) whether the design would lie among the data, at even places along each slider."""
+        design, along = self.design(choice), _TRACK - self._steps(choice)[:, None]
+        latents = design.latent + along[..., None] * self.sliders.vectors[:, None]
+        within = self.coverage.holds(latents.reshape(-1, self.space.latent)).reshape(along.shape)
+        return within & (not design.misfit)
+
+    def validity(
+        self, choice: Choice, slider: int, *, interruption: Interruption | None = None
+    ) -> list[bool]:
+        """Whether the design would be valid, at 31 even places along one slider."""
+        measure, steps = self._measure(choice, interruption), self._steps(choice)
+        return [bool(measure(np.where(np.arange(len(steps)) == slider, at, steps))) for at in _SCAN]
+
+    def within_data(self, choice: Choice) -> bool:
+        """Whether the design is valid, lies among the data, and is a shape that the model can draw."""
+        design = self.design(choice)
+        return design.fault is None and self.among_data(design)
+
+    def among_data(self, design: Design) -> bool:
+        return bool(self.coverage.holds(design.latent[None])[0]) and not design.misfit
 
     def positions(self, latents: Array) -> Array:
         """Returns the (n, 2) positions of latents on the map."""
-        coordinates = self.map.coordinates(np.reshape(latents, (-1, self.space.latent)))
+        coordinates = self._map.coordinates(np.reshape(latents, (-1, self.space.latent)))
         return np.c_[coordinates, np.zeros(len(coordinates))][:, :2]
 
-    def within_data(self, choice: Choice) -> bool:
-        """Whether the design lies among the data, and is a shape that the model can draw."""
-        design = self.design(choice)
-        alien = design.borrowed and self.space.fit_error([design.shape], design.latent)[0] > self._worst_fit
-        return bool(self._among_data(design.latent[None])[0] and not alien)
-
-    def tracks(self, choice: Choice) -> Array:
-        """(l, 61) whether the design would lie among the data, at even places along each slider."""
-        along = _TRACK - self._steps(choice)[:, None]
-        latents = self.design(choice).latent + along[..., None] * self.sliders.vectors[:, None]
-        return self._among_data(latents.reshape(-1, self.space.latent)).reshape(along.shape)
+    # A study.
 
     def trial(self, choice: Choice) -> Trial | None:
         """The trial whose shape this is, as it now stands."""
-        number = self.design(choice).trial
-        return None if self.study is None or number is None else self.study.trial(number)
+        if self.study is None:
+            return None
+        self.live.refresh()
+        return self.live.trial_of(self.design(choice))
 
-    def predictions(self, choice: Choice, *, refresh: bool = True) -> dict[str, Estimate]:
-        """What the surrogate expects of the outputs that the goals name. `refresh` looks for new results."""
-        if refresh:
-            self.live.trials()
-        design = self._valid(choice)
-        return self.live.predict(design.shape, design.measures)
+    def predictions(self, choice: Choice) -> dict[str, Estimate]:
+        """What the surrogate expects of the outputs that the goals name."""
+        self.live.refresh()
+        return self.live.predict(self.design(choice))
 
     def queue(self, choice: Choice) -> Trial:
-        """Make the design a pending trial, which the study hands out next, unless it is a trial already."""
-        return self.trial(choice) or self.live.queue(self._valid(choice).shape)
+        """Makes the design a pending trial, which the study hands out next, unless it is a trial already."""
+        return self.trial(choice) or self.live.queue(self.design(choice))
 
     @property
     def live(self) -> LiveStudy:
@@ -140,61 +183,57 @@ class Explorer:
             raise InputError("Only a study has trials and predictions. Explore its folder, not a model.")
         return self._live
 
-    def _design(self, choice: Choice) -> Design:
-        return self._moved(self.designs.unmoved(choice), self.sliders, self._steps(choice))
+    def _sliders(self) -> Sliders:
+        """They depend on no result, so that a choice means the same when the explorer is started again."""
+        if self.study and isinstance(variables := self.study.variables, BaselineVariables):
+            return VariableSliders(variables)
+        design, own = self.design(self.catalogue.reference), self.coverage.directions
+        own = Directions.of(self.space, near=design.latent) if self.catalogue.has_baseline else own
+        unturned, count = LatentSliders(self.space, own), self.space.latent
 
-    def _moved(self, design: Design, directions: Directions, steps: Array) -> Design:
-        return self.designs.moved(design, steps @ directions.vectors)
+        def measure(steps: Array) -> dict[str, float]:
+            return unturned.moved(design, steps, ()).measures
 
-    def _effects(self, design: Design, directions: Directions) -> list[dict[str, float]]:
-        moved, favoured = (
-            partial(self._moved, design, directions),
-            self.study.goals.inputs if self.study else (),
-        )
-        return effects(lambda steps: moved(steps).measures, self.space.latent, favoured=favoured)
+        # To the right, a slider raises the measure that it is first labelled with.
+        leading = leading_measures(measure, count, favoured=self._favoured)
+        falling = [next(iter(slopes.values()), 0) < 0 for slopes in leading]
+        turned = np.where(np.c_[falling], -own.vectors, own.vectors)
+        return LatentSliders(self.space, replace(own, vectors=turned))
 
-    def _valid(self, choice: Choice) -> Design:
-        design = self.design(choice)
-        if design.fault is not None:
-            raise ShapeError(f"This is not a valid design: {design.fault}")
-        return design
+    @property
+    def _favoured(self) -> tuple[str, ...]:
+        return self._live.goals.stated_inputs if self._live else ()
+
+    def _design(self, unmoved: Design, steps: tuple[float, ...], frozen: tuple[str, ...]) -> Design:
+        return self.sliders.moved(unmoved, np.array(steps), frozen)
+
+    def _morph(self, start: Design, end: Design) -> list[Design]:
+        frames = self.sliders.morph(start, end)
+        between = [
+            Design(shape, latent, f"{share:.0%} from {start.title} to {end.title}", misfit=nearer.misfit)
+            for shape, latent, share in zip(*frames, np.linspace(0, 1, FRAMES), strict=True)
+            for nearer in [start if share < 0.5 else end]
+        ]
+        return [start, *between[1:-1], end]
+
+    def _measure(self, choice: Choice, interruption: Interruption | None = None) -> Measure:
+        """The measures at any other steps. Those that an interrupted answer had found are not lost."""
+        at = partial(self._measures, self.unmoved(choice), choice.frozen)
+
+        def measure(steps: Array) -> dict[str, float]:
+            if interruption is not None:
+                interruption()
+            return at(tuple(steps))
+
+        return measure
+
+    def _measured(
+        self, unmoved: Design, frozen: tuple[str, ...], steps: tuple[float, ...]
+    ) -> dict[str, float]:
+        return self._design(unmoved, steps, frozen).measures
 
     def _steps(self, choice: Choice) -> Array:
-        if len(choice.steps) > self.space.latent or not all(abs(step) <= REACH for step in choice.steps):
-            raise InputError(f"Give at most {self.space.latent} steps, each from -{REACH:g} to {REACH:g}.")
-        return np.pad(np.array(choice.steps, dtype=float), (0, self.space.latent - len(choice.steps)))
-
-    def _home(self) -> str:
-        """The middle of a study's best trials, or its baseline, or the most typical shape that is valid."""
-        if self.study and (best := self.study.best):
-            return f"trial/{best[len(best) // 2].number}"
-        if self.study and self.study.storage.manifest.baseline is not None:
-            return BASELINE if self.study.baseline is None else f"trial/{self.study.baseline.number}"
-        rows = np.argsort(-self.space.density.log(self.space.latents[:_TYPICAL_AMONG]))
-        names = [f"shape/{row}" for row in rows]
-        return next((name for name in names if self.designs.pinned(name).fault is None), names[0])
-
-    def _among_data(self, latents: Array) -> Array:
-        """Returns whether each of n latents has a high enough density and is within the data's extent.
-
-        In many dimensions the density alone would let a design go far beyond every shape.
-        """
-        (low, high), places = self._extent, self.map.coordinates(latents)
-        likely = self.space.density.log(latents) >= self.space.density.floor
-        return likely & ((places >= low) & (places <= high)).all(axis=1)
-
-    @cached_property
-    def _extent(self) -> tuple[Array, Array]:
-        places = self.map.coordinates(self.space.latents)
-        leeway = np.where(self.map.shares > _NOTABLE, _LEEWAY, np.inf)
-        return places.min(axis=0) - leeway, places.max(axis=0) + leeway
-
-    @cached_property
-    def _worst_fit(self) -> float:
-        """The largest fit error of a shape that the model can draw.
-
-        It is well beyond the model's usual error or, if that is almost zero, a part of its shapes' spread.
-        """
-        draws = self.space.decode_arrays(self.space.density.sample(16, np.random.default_rng(0)))
-        spread = np.median(self.space.kind.fit_error(draws[:-1], draws[1:]))
-        return max(4 * self.space.training.get("fit_error", 0), 0.2 * spread)
+        count = len(self.sliders.titles)
+        if len(choice.steps) > count or not all(abs(step) <= REACH for step in choice.steps):
+            raise InputError(f"Give at most {count} steps, each from -{REACH:g} to {REACH:g}.")
+        return np.pad(np.array(choice.steps, dtype=float), (0, count - len(choice.steps)))

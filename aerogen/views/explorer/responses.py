@@ -1,181 +1,75 @@
-"""The explorer's JSON responses: a design's numbers with their limits, and a study's trials."""
+"""The answer to each of the page's requests."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any, Literal
+from contextlib import suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
 
 import numpy as np
 
-from aerogen.errors import InputError
+from aerogen.errors import InputError, ShapeError, unknown
+from aerogen.evaluators.evaluator import Curve
+from aerogen.files import digest
+from aerogen.numbers import parse_number
 from aerogen.plotting import formatting
-from aerogen.plotting.charts import Range, objective_window, window
-from aerogen.search.goals import Constraint, Goals
-from aerogen.shapes.kind import Array
-from aerogen.study.report.findings import bound
-from aerogen.study.trial import Trial, best_of
-from aerogen.surrogates.prediction import Estimate
+from aerogen.search.goals import Goals
 from aerogen.views.explorer import drawings
-from aerogen.views.explorer.designs import BASELINE, FRAMES, Choice
-from aerogen.views.explorer.explorer import REACH, Explorer, stamp_of
+from aerogen.views.explorer.aerodynamics import Curves
+from aerogen.views.explorer.catalogue import BASELINE
+from aerogen.views.explorer.designs import FRAMES, REACH, Choice, Design
+from aerogen.views.explorer.explorer import Explorer, Interruption
+from aerogen.views.explorer.live_study import stamp_of
+from aerogen.views.explorer.readings import Reader, Values
+from aerogen.views.explorer.results_chart import results_chart
+from aerogen.views.explorer.sliders import LatentSliders
 
-Verdict = Literal["kept", "broken", "unsure", ""]
 Answer = dict[str, Any]
 _MOST_MAPPED = 5000
-
-
-@dataclass(frozen=True)
-class Reading:
-    """One measure or output of a design, formatted for the page."""
-
-    name: str
-    label: str
-    value: float
-    low: float  # the ends of a prediction's interval, and otherwise the value
-    high: float
-    text: str
-    interval: str
-    unit: str
-    change: str
-    tone: Literal["better", "worse", ""]  # which only an objective can be
-    goal: str  # "minimise", "≤ 36", both, or nothing
-    verdict: Verdict  # on its limits
-
-
-@dataclass(frozen=True)
-class Reader:
-    """Formats a design's numbers, and compares them with the study's goals."""
-
-    goals: Goals
-    units: Mapping[str, str]
-
-    def label(self, name: str) -> str:
-        return formatting.spoken(name, self.units.get(name, ""))
-
-    def effect(self, name: str, slope: float) -> dict[str, str]:
-        size = ("+" if slope > 0 else "") + formatting.number(slope, digits=2)
-        return {"label": self.label(name), "size": formatting.with_unit(size, self.units.get(name, ""))}
-
-    def readings(self, values: Mapping[str, float | Estimate], old: Mapping[str, float]) -> list[Reading]:
-        """Describes each value, starting with those that the goals name."""
-        names = dict.fromkeys([*(name for name in self.goals.names if name in values), *values])
-        return [self._reading(name, values[name], old.get(name)) for name in names]
-
-    def _reading(self, name: str, given: float | Estimate, old: float | None) -> Reading:
-        value, low, high = (
-            (given.mean, given.low, given.high) if isinstance(given, Estimate) else 3 * (given,)
-        )
-        unit = self.units.get(name, "")
-        aims = [goal for goal in self.goals.objectives if goal.name == name]
-        limits = [limit for limit in self.goals.constraints if limit.name == name]
-        # An interval that holds a target is at its best there, and not at an end.
-        places = [low, high, *(g.target for g in aims if g.target is not None and low < g.target < high)]
-        rises = [0 if old is None else sum(g.cost(at) - g.cost(old) for g in aims) for at in places]
-        ends = (formatting.number(end, like=max(abs(low), abs(high))) for end in (low, high))
-        wants = [goal.aim for goal in aims]
-        wants += [bound(limit) for limit in limits]
-        return Reading(
-            name=name,
-            label=self.label(name),
-            value=value,
-            low=low,
-            high=high,
-            text=formatting.number(value),
-            interval=" to ".join(ends) if isinstance(given, Estimate) else "",
-            unit=unit,
-            change="" if old is None else formatting.change(value, old, unit),
-            tone="worse" if min(rises) > 0 else "better" if max(rises) < 0 else "",
-            goal=", ".join(wants),
-            verdict=_verdict(limits, low, high),
-        )
-
-
-def _verdict(limits: list[Constraint], low: float, high: float) -> Verdict:
-    margins = [(limit.margin(low), limit.margin(high)) for limit in limits]
-    if any(max(pair) < 0 for pair in margins):
-        return "broken"
-    return "unsure" if any(min(pair) < 0 for pair in margins) else "kept" if limits else ""
-
-
-def standing(trials: list[Trial], places: Array, reader: Reader) -> dict[str, Any]:
-    """Describes a study's trials and axes for the page. `places` are their (n, 2) positions on the map."""
-    goals = reader.goals
-    best = best_of(trials, goals)
-    return {
-        "objectives": [goal.name for goal in goals.objectives],
-        "axes": [_axis(name, trials, best, reader) for name in goals.names],
-        "best": [trial.number for trial in best],
-        "trials": [_point(trial, at, goals) for trial, at in zip(trials, places.tolist(), strict=True)],
-    }
-
-
-def _point(trial: Trial, place: list[float], goals: Goals) -> dict[str, Any]:
-    feasibility = "feasible" if trial.feasible else "infeasible"
-    return {
-        "key": f"trial/{trial.number}",
-        "number": trial.number,
-        "place": place,
-        "baseline": trial.origin == "baseline",
-        "state": feasibility if trial.status == "done" else trial.status,
-        "values": {name: trial.values[name] for name in goals.names if name in trial.values},
-    }
-
-
-def _axis(name: str, trials: list[Trial], best: list[Trial], reader: Reader) -> dict[str, Any]:
-    sign = next((g.sign for g in reader.goals.objectives if g.name == name and g.target is None), 0)
-    done = [trial for trial in trials if trial.status == "done" and name in trial.values]
-    kept = [*best, *(trial for trial in done if trial.origin == "baseline")] or done
-    values, held = (np.array([trial.values[name] for trial in some]) for some in (done, kept))
-    return {
-        "name": name,
-        "label": reader.label(name),
-        "unit": reader.units.get(name, ""),
-        "sign": sign,
-        "range": _range(values, held, sign),
-        "limits": [limit.limit for limit in reader.goals.constraints if limit.name == name],
-    }
-
-
-def _range(values: Array, kept: Array, sign: int) -> Range:
-    """An axis range that holds the best trials and the baseline, and leaves out outliers."""
-    if not len(values):
-        return 0, 1
-    low, high = objective_window(values, kept, sign) if sign else window(values, kept)
-    return float(low), float(high)
+_REACHED = 1e-3  # the share by which a typed value may be missed with no notice
 
 
 class Answers:
-    """Builds the response to each of the page's requests."""
-
     def __init__(self, explorer: Explorer, name: str) -> None:
         self.explorer, self.name = explorer, name
+        self._curves = Curves(explorer.space.kind.name, explorer.study)
+        self._follows_data = isinstance(explorer.sliders, LatentSliders)
+        kind = explorer.space.kind  # whose shapes may have sizes of their own, where it gives them none
+        self._units = kind.units | kind.configured(**dict.fromkeys(kind.size_settings[:1], 1.0)).units
+        self._downloaded: dict[str, Choice] = {}  # by the digest of each file
 
     @property
     def reader(self) -> Reader:
-        """Uses the goals as they now stand, since study.toml may be edited while the page is open."""
-        study, units = self.explorer.study, self.explorer.space.kind.units
-        return Reader(study.goals, study.units | units) if study else Reader(Goals((), ()), units)
+        """It has the goals as they were last seen, since study.toml may be edited while the page is open."""
+        explorer, units = self.explorer, self._units
+        if explorer.study is None:
+            return Reader(Goals((), ()), units)
+        return Reader(explorer.live.goals, explorer.live.units | units)
 
     def about(self) -> Answer:
         """Describes everything that stays the same while the page is open."""
-        explorer, space = self.explorer, self.explorer.space
+        explorer, space, sliders = self.explorer, self.explorer.space, self.explorer.sliders
         rows = np.unique(np.linspace(0, len(space.names) - 1, _MOST_MAPPED).round().astype(int)).tolist()
         places = explorer.positions(space.latents[rows]).round(4).tolist()
-        shape = explorer.designs.pinned(explorer.home).shape
+        shape = explorer.design(explorer.catalogue.reference).shape
         return {
             "name": self.name,
             "kind": space.kind.name,
             "is_study": explorer.study is not None,
-            "home": explorer.home,
-            "baseline": BASELINE if explorer.study and explorer.study.storage.manifest.baseline else None,
-            "flat": drawings.sketch(shape) is not None,
+            "home": explorer.catalogue.featured(),
+            "baseline": BASELINE if explorer.catalogue.has_baseline else None,
+            "flat": shape.has_flat_view,
             "solid": shape.has_solid,
             "heavy": shape.heavy,
-            "to_scale": "m" in space.kind.units.values(),
+            "same_mesh": space.kind.cells is not None,
             "formats": space.kind.formats,
-            "suffixes": space.kind.suffixes,
+            "orientation": space.kind.file_settings,
             "frames": FRAMES,
             "reach": REACH,
-            "shares": explorer.sliders.shares.tolist(),
+            "sliders": {"titles": sliders.titles, "shares": sliders.shares, "unit": sliders.unit},
+            "follows_data": self._follows_data,
+            "parts": {part: part in sliders.always_frozen for part in space.kind.parts},
+            "flow": self._curves.flow if self._curves.solver else None,
             "learned_from": len(space.names),
             "shapes": [
                 {"key": f"shape/{row}", "title": space.names[row], "place": place}
@@ -183,75 +77,154 @@ class Answers:
             ],
         }
 
-    def point(self, key: str) -> Answer:
-        design = self.explorer.designs.pinned(key)
-        return {
-            "key": key,
-            "title": design.title,
-            "place": self.explorer.positions(design.latent)[0].tolist(),
-        }
+    # One design.
 
-    def view(self, choice: Choice, against: Choice) -> Answer:
+    def view(self, choice: Choice, against: Choice) -> bytes:
         """What is drawn at once when a slider moves. Numbers that would hold it up are left to follow."""
-        explorer, design = self.explorer, self.explorer.design(choice)
-        measured = not design.shape.heavy
-        predicted = measured and explorer.study is not None and explorer.live.quick
-        return {
+        explorer, design, other = self.explorer, self.explorer.design(choice), self.explorer.design(against)
+        is_quick = explorer.study is not None and explorer.space.kind.quick and explorer.live.quick
+        tracks = explorer.tracks(choice).astype(int).tolist() if self._follows_data else []
+        answer = {
             "title": design.title,
-            "against": explorer.design(against).title,
-            "same": design is explorer.design(against),
-            "trial": design.trial,
-            "sketch": drawings.sketch(design.shape),
+            "against": other.title,
+            "same": design is other,
             "place": explorer.positions(design.latent)[0].tolist(),
-            "within_data": explorer.within_data(choice),
-            "tracks": ["".join(map(str, track)) for track in explorer.tracks(choice).astype(int).tolist()],
-            "measures": self.measures(choice, against) if measured else None,
-            "outputs": self.outputs(choice, against) if predicted else None,
+            "among_data": explorer.among_data(design) if self._follows_data else None,
+            "tracks": ["".join(map(str, track)) for track in tracks],
+            "measures": None if _is_slow(design) else self.measures(choice, against),
+            "outputs": self.outputs(choice, against) if is_quick else None,
         }
+        return self.drawing(choice, rough=True, answer=answer)
+
+    def drawing(self, choice: Choice, *, rough: bool, answer: Answer | None = None) -> bytes:
+        """Its flat views and its mesh, as far as it has them."""
+        design, mesh = self.explorer.design(choice), None
+        with suppress(ShapeError):
+            mesh = design.shape.solid(rough=rough) if design.shape.has_solid else None
+        in_metres = not _is_slow(design) and "m" in map(self._units.get, design.measures)
+        flat = {"sketch": drawings.sketch(design.shape), "in_metres": in_metres}
+        return drawings.packed((answer or {}) | flat, mesh)
 
     def measures(self, choice: Choice, against: Choice) -> Answer:
-        design, other = self.explorer.design(choice), self.explorer.design(against)
-        reader = self.reader
+        design, other, reader = self.explorer.design(choice), self.explorer.design(against), self.reader
         old = {} if other is design else reader.goals.derive(other.measures)
-        return {"fault": design.fault, "readings": reader.readings(reader.goals.derive(design.measures), old)}
+        readings = reader.readings(reader.goals.derive(design.measures), old)
+        return {"fault": design.fault, "readings": readings, "derived": list(reader.goals.derived)}
 
     def outputs(self, choice: Choice, against: Choice) -> Answer:
         """A trial's results if it has them, and otherwise predictions. Never some of each."""
-        trial, other = self.explorer.trial(choice), self.explorer.trial(against)
-        old = other.outputs if other and (trial is None or trial.number != other.number) else {}
-        status = trial.status if trial else None
+        design, other = self.explorer.design(choice), self.explorer.design(against)
+        answer, values = self._performance(design)
+        compared, old = ({}, {}) if other is design else self._performance(other)
+        is_same = answer["trial"] is not None and answer["trial"] == compared.get("trial")
+        readings = self.reader.readings(values, {} if is_same else old)
+        return answer | {"readings": readings, "against_source": None if is_same else compared.get("source")}
+
+    def _performance(self, design: Design) -> tuple[Answer, Values]:
+        trial, values = self.explorer.live.trial_of(design), dict[str, Any]()
         # A solver's message may hold bytes that are not valid UTF-8.
         reason = trial.reason.encode(errors="replace").decode() if trial and trial.reason else None
-        answer: Answer = {"status": status, "reason": reason, "readings": []}
-        if trial and status != "pending":
-            answer |= {"source": "evaluated", "feasible": trial.feasible}
-            values: dict[str, Any] = trial.outputs
+        answer: Answer = {"trial": trial and trial.number, "status": trial and trial.status, "reason": reason}
+        if trial and trial.status != "pending":
+            answer, values = answer | {"source": "evaluated", "feasible": trial.feasible}, trial.outputs
         else:
             try:
-                values = dict(self.explorer.predictions(choice, refresh=False))
+                values = self.explorer.live.predict(design)
+                answer |= {"source": "predicted", "far": any(estimate.far for estimate in values.values())}
             except InputError as error:
-                return answer | {"source": None, "reason": str(error)}
-            answer |= {"source": "predicted", "far": any(estimate.far for estimate in values.values())}
-        measures = self.explorer.design(choice).measures
-        values = {name: value for name, value in values.items() if name not in measures}
-        return answer | {"readings": self.reader.readings(values, old)}
+                answer |= {"source": None, "reason": str(error)}
+        return answer, {name: value for name, value in values.items() if name not in design.measures}
 
-    def effects(self, choice: Choice) -> list[list[dict[str, str]]]:
-        moved = self.explorer.effects(choice)
-        return [[self.reader.effect(name, slope) for name, slope in slopes.items()] for slopes in moved]
+    def plots(self, choice: Choice, against: Choice, flow: Mapping[str, str]) -> list[Answer]:
+        designs = dict.fromkeys(map(self.explorer.design, (choice, against)))
+        return [
+            vars(plot) | {"curves": [_listed(curve) for curve in plot.curves]}
+            for plot in self._curves.plots(list(designs), _numbers(flow))
+        ]
 
-    def geodesic(self, choice: Choice) -> Answer:
-        designs, end = self.explorer.designs, choice.end or choice.start
-        return {
-            "places": self.explorer.positions(designs.geodesic(choice.start, end).latents).tolist(),
-            "titles": [designs.pinned(name).title for name in (choice.start, end)],
+    def effects(self, choice: Choice, interruption: Interruption) -> list[list[dict[str, str]]]:
+        reader, effects = self.reader, self.explorer.effects(choice, interruption=interruption)
+        return [
+            [reader.effect(name, change) for name, change in changes.items() if change] for changes in effects
+        ]
+
+    def with_measures(self, choice: Choice, typed: Mapping[str, str]) -> Answer:
+        """The steps towards the typed values, and a sentence on any that they miss."""
+        wanted, reader = _numbers(typed), self.reader
+        moved = self.explorer.with_measures(choice, wanted)
+        measures = self.explorer.design(moved).valid().measures
+        missed = {
+            name: f"{reader.label(name)} {formatting.number(measures[name])} in place of {value:g}"
+            for name, value in wanted.items()
+            if abs(measures[name] - value) > _REACHED * (abs(value) or 1)
         }
+        notice = missed and f"The nearest that the sliders come is {formatting.listed(missed.values())}."
+        return {"steps": moved.steps, "missed": list(missed), "notice": notice or ""}
+
+    def morph(self, start: Choice, end: Choice) -> Answer:
+        frames = self.explorer.morph(start, end)
+        places = self.explorer.positions(np.array([frame.latent for frame in frames]))
+        return {"places": places.tolist(), "titles": [frames[0].title, frames[-1].title]}
+
+    # Files.
+
+    def file(self, choice: Choice, suffix: str) -> bytes:
+        if suffix not in (formats := self.explorer.space.kind.formats):
+            raise unknown("format", suffix, formats)
+        with TemporaryDirectory() as folder:
+            self.explorer.design(choice).shape.save(path := Path(folder) / f"design.{suffix}")
+            self._downloaded[digest(path)] = choice
+            return path.read_bytes()
+
+    def upload(self, path: Path, name: str, orientation: Mapping[str, str]) -> Answer:
+        """The design in a file, and sentences on what it is or on how reading changed it."""
+        if not orientation and (choice := self._downloaded.get(digest(path))):
+            return {"design": choice, "notices": [f"{name} is a design that was downloaded from this page."]}
+        key = self.explorer.add(path, title=name, **orientation)
+        design = self.explorer.design(key)
+        if not key.startswith("upload/"):
+            notices = [f"{name} is {design.title} of this study."]
+        else:
+            notices = [f"{name} is {size}." for size in [design.shape.size_as_read] if size]
+        notices += self.explorer.space.kind.changes_on_reading(path)
+        return {"design": Choice(key), "notices": notices, "is_new": key.startswith("upload/")}
+
+    # Everything that can be clicked.
+
+    def own(self) -> list[Answer]:
+        """The kept designs and the uploads, with their places on the map."""
+        return [
+            vars(match)
+            | {"place": self.explorer.positions(self.explorer.design(match.key).latent)[0].tolist()}
+            for match in self.explorer.catalogue.own()
+        ]
 
     def trials(self, known: str | None) -> Answer | None:
-        """The study as it stands, or None if its stamp is still the `known` one."""
-        trials = self.explorer.live.trials()
-        stamp = str(stamp_of(trials))
-        if stamp == known:
+        """The study as it stands, or None for a model or if its stamp is still the `known` one."""
+        if self.explorer.study is None:
+            return None
+        trials = self.explorer.live.refresh()
+        if (stamp := str(stamp_of(trials))) == known:
             return None
         places = self.explorer.positions(np.array([trial.latent for trial in trials]))
-        return {"stamp": stamp} | standing(trials, places, self.reader)
+        return {"stamp": stamp} | results_chart(trials, places, self.reader)
+
+
+def _is_slow(design: Design) -> bool:
+    """Whether it is measured on a fine mesh. An aircraft with such a mesh is measured on its airframe."""
+    return design.shape.heavy and not design.shape.has_flat_view
+
+
+def _numbers(typed: Mapping[str, str]) -> dict[str, float]:
+    numbers = {}
+    for name, text in typed.items():
+        if (number := parse_number(text)) is None:
+            raise InputError(f"{text!r} is not a number. Type {name} with a decimal point and no unit.")
+        numbers[name] = number
+    return numbers
+
+
+def _listed(curve: Curve | str) -> Answer | str:
+    if isinstance(curve, str):
+        return curve
+    return {"points": np.c_[curve.x, curve.y].tolist(), "marks": np.array(curve.marks, dtype=float).tolist()}

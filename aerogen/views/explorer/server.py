@@ -8,30 +8,24 @@ import secrets
 import socket
 import sys
 import webbrowser
-from collections.abc import Callable
-from functools import partial
-from pathlib import Path, PureWindowsPath
+from pathlib import Path
 from secrets import compare_digest
 from tempfile import TemporaryDirectory
 from threading import Thread
 from typing import Any, Self
 
 import uvicorn
-from pydantic_core import to_json
 from starlette.applications import Starlette
-from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import PlainTextResponse, Response
-from starlette.routing import Mount, Route
+from starlette.routing import Mount
 from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from aerogen.errors import AerogenError, InputError, unknown
-from aerogen.views.explorer import drawings
-from aerogen.views.explorer.designs import Choice
+from aerogen.errors import AerogenError, InputError
 from aerogen.views.explorer.explorer import Explorer
-from aerogen.views.explorer.responses import Answers
+from aerogen.views.explorer.routes import Routes
 
 # Any port, since an SSH tunnel may end at another. Any other host name may be DNS rebinding.
 _LOOPBACK = re.compile(r"(127\.0\.0\.1|localhost|\[::1\])(:\d+)?")
@@ -47,7 +41,6 @@ _HEADERS = {
     "X-Frame-Options": "DENY",
     "Cache-Control": "no-store",
 }
-MOST_UPLOAD_BYTES = 256 * 2**20
 
 
 class Guard:
@@ -85,99 +78,17 @@ class Guard:
 
 
 def application(explorer: Explorer, *, name: str, token: str) -> ASGIApp:
-    answers = Answers(explorer, name)
     mimetypes.add_type("text/javascript", ".js")  # Windows may say text/plain, which browsers will not run
-
-    async def upload(request: Request) -> Response:
-        return _answer(answers.point(await _uploaded(explorer, request)))
-
-    routes = [
-        _route("about", lambda _: answers.about()),
-        _route("trials", lambda request: answers.trials(request.query_params.get("known"))),
-        _route("learned", lambda request: explorer.designs.learned(request.query_params.get("name", ""))),
-        _route("view", lambda request: answers.view(_choice(request), _against(request))),
-        _route("measures", lambda request: answers.measures(_choice(request), _against(request))),
-        _route("outputs", lambda request: answers.outputs(_choice(request), _against(request))),
-        _route("effects", lambda request: answers.effects(_choice(request))),
-        _route("geodesic", lambda request: answers.geodesic(_choice(request))),
-        _route("sketch", lambda request: drawings.sketch(explorer.design(_choice(request)).shape)),
-        _route("solid", partial(_solid, explorer)),
-        _route("file", partial(_file, explorer)),
-        _route("queue", lambda request: explorer.queue(_choice(request)).number, method="POST"),
-        Route("/api/upload", upload, methods=["POST"]),
-        Mount("/", StaticFiles(packages=[("aerogen.views.explorer", "static")], html=True)),
-    ]
+    page = StaticFiles(packages=[("aerogen.views.explorer", "static")], html=True)
+    routes = [*Routes(explorer, name).all(), Mount("/", page)]
     explained: dict[Any, Any] = dict.fromkeys((AerogenError, OSError, ClientDisconnect), _explain)
     return Guard(Starlette(routes=[Mount(f"/{token}", routes=routes)], exception_handlers=explained), token)
-
-
-def _route(name: str, function: Callable[[Request], Any], *, method: str = "GET") -> Route:
-    """Makes an API route. Each runs in a thread, so that a slow response does not hold up a slider's."""
-    return Route(f"/api/{name}", lambda request: _answer(function(request)), methods=[method])
-
-
-def _answer(content: Any) -> Response:
-    if isinstance(content, bytes):
-        return Response(content, media_type="application/octet-stream")
-    return Response(to_json(content, inf_nan_mode="null"), media_type="application/json")
 
 
 def _explain(_: Request, error: Exception) -> Response:
     return PlainTextResponse(
         str(error).encode(errors="replace"), 400 if isinstance(error, InputError) else 500
     )
-
-
-def _choice(request: Request) -> Choice:
-    query = request.query_params
-    try:
-        steps = tuple(float(step) for step in query.get("steps", "").split(",") if step)
-        return Choice(query.get("start", ""), query.get("end"), int(query.get("frame", 0)), steps)
-    except ValueError:
-        raise InputError("A design's frame and steps must be numbers.") from None
-
-
-def _against(request: Request) -> Choice:
-    return Choice(request.query_params.get("against") or _choice(request).start)
-
-
-def _solid(explorer: Explorer, request: Request) -> bytes:
-    shape = explorer.design(_choice(request)).shape
-    return drawings.packed(shape.solid(rough=request.query_params.get("rough") == "true"))
-
-
-def _file(explorer: Explorer, request: Request) -> bytes:
-    suffix, formats = request.query_params.get("format", ""), explorer.space.kind.formats
-    if suffix not in formats:
-        raise unknown("format", suffix, formats)
-    with TemporaryDirectory() as folder:
-        explorer.design(_choice(request)).shape.save(path := Path(folder) / f"design.{suffix}")
-        return path.read_bytes()
-
-
-async def _uploaded(explorer: Explorer, request: Request) -> str:
-    """Adds an uploaded shape. The file's name never reaches the disk, and is put back into any error."""
-    query, suffixes = request.query_params, explorer.space.kind.suffixes
-    given = PureWindowsPath(query.get("name", ""))  # which splits at both kinds of slash
-    name, suffix = given.name, given.suffix.lower()
-    if suffix not in suffixes:
-        raise InputError(f"Cannot read {name}. Convert it to one of {', '.join(suffixes)}.")
-    with TemporaryDirectory() as folder:
-        await _receive(request, path := Path(folder) / f"upload{suffix}", name)
-        turned = {side: query.get(side) or None for side in ("nose", "up")}
-        try:
-            return await run_in_threadpool(explorer.add, path, title=name, **turned)
-        except InputError as error:
-            raise InputError(str(error).replace(str(path), name)) from None
-
-
-async def _receive(request: Request, path: Path, name: str) -> None:
-    declared = int(request.headers.get("content-length", 0))
-    with path.open("wb") as file:
-        async for chunk in request.stream():
-            if max(declared, file.tell() + len(chunk)) > MOST_UPLOAD_BYTES:
-                raise InputError(f"{name} is over {MOST_UPLOAD_BYTES // 2**20} MiB. Export a coarser one.")
-            file.write(chunk)
 
 
 def listening(port: int | None) -> socket.socket:

@@ -6,6 +6,7 @@ import pytest
 import trimesh
 
 import aerogen
+from aerogen.shapes.aircraft.aircraft import Aircraft
 
 QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
 
@@ -21,18 +22,31 @@ def solver():
 
 @pytest.fixture
 def study(tmp_path, small_aerofoil_space, uiuc, solver):
-    """A baseline, and eleven more results."""
+    """A baseline and eleven more results, of which several are on the front."""
     study = aerogen.Study.create(
         tmp_path / "run",
         small_aerofoil_space,
         objectives={"cd": "minimise", "cl": "maximise"},
         constraints={"thickness": {"min": 0.1}, "cl": {"min": 0.3}},
         baseline=uiuc("naca2412"),
+        default_limits=False,
     )
     study.tell(trial := study.ask(), solver(trial.shape))
     for shape in small_aerofoil_space.sample(11):
         study.add(shape, solver(shape))
     return study
+
+
+@pytest.fixture(scope="session")
+def airliner_study(tmp_path_factory, space, airliner):
+    """It has no trial, and tests add none."""
+    return aerogen.Study.create(
+        tmp_path_factory.mktemp("airliner") / "run",
+        space,
+        objectives={"cd": "minimise"},
+        constraints={"span": {"max": 1.05 * airliner.span}},
+        baseline=Aircraft.of(airliner),
+    )
 
 
 @pytest.fixture(scope="session")

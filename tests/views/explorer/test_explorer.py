@@ -4,13 +4,16 @@ import trimesh
 
 import aerogen
 from aerogen import Choice, Explorer, InputError, ShapeError
+from aerogen.evaluators.registry import evaluator_from
+from aerogen.plotting.formatting import change
 from aerogen.search.goals import Constraint, Goals, Objective
 from aerogen.shapes.surface.mesh import Mesh
 from aerogen.shapes.surface.surface import ReferenceMesh, SurfaceMesh
 from aerogen.surrogates.prediction import Estimate
 from aerogen.views.explorer.designs import FRAMES
-from aerogen.views.explorer.directions import effects
-from aerogen.views.explorer.responses import Answers, Reader
+from aerogen.views.explorer.readings import Reader
+from aerogen.views.explorer.responses import Answers
+from aerogen.views.explorer.sensitivities import leading_measures, steps_towards
 
 
 def test_sliders_find_and_name_the_ways_that_a_family_varies(surface_space):
@@ -28,10 +31,24 @@ def test_a_label_is_what_the_slider_does(small_aerofoil_space):
     explorer = Explorer(small_aerofoil_space)
     labels = explorer.effects(Choice(explorer.home))
     assert {"thickness", "camber"} <= {*labels[0], *labels[1]}
-    name, slope = next(iter(labels[0].items()))
-    before, after = (explorer.design(Choice(explorer.home, steps=(s,))).measures[name] for s in (0, 0.5))
-    assert slope > 0
-    assert after - before == pytest.approx(slope / 2, rel=0.2)
+    assert next(iter(labels[0].values())) > 0
+    for at in (0, 1.5):
+        before, after = (explorer.design(Choice(explorer.home, steps=(s,))).measures for s in (at, at + 1))
+        label = explorer.effects(Choice(explorer.home, steps=(at,)))[0]
+        assert label == pytest.approx({name: after[name] - before[name] for name in labels[0]})
+
+
+def test_typed_values_are_reached_together_by_the_least_move():
+    def measure(steps):
+        a, b, c = steps
+        return {"sum": a + b, "curved": np.exp(b) + c, "fixed": 1.0} if c < 1 else {}
+
+    assert steps_towards(measure, np.zeros(3), {"sum": 1}) == pytest.approx([0.5, 0.5, 0], abs=1e-4)
+    both = measure(steps_towards(measure, np.zeros(3), {"sum": 1, "curved": 4}))
+    assert both == pytest.approx({"sum": 1, "curved": 4, "fixed": 1}, abs=1e-3)
+    assert steps_towards(measure, np.zeros(3), {"sum": 9}) == pytest.approx([3, 3, 0], abs=1e-4)
+    with pytest.raises(InputError, match="No slider changes fixed"):
+        steps_towards(measure, np.zeros(3), {"fixed": 2})
 
 
 def test_a_jump_a_constant_and_a_repeat_make_no_label():
@@ -44,7 +61,7 @@ def test_a_jump_a_constant_and_a_repeat_make_no_label():
             "b": steps[1],
         }
 
-    assert effects(measure, 2) == [{"a": 1}, {"b": 1}]
+    assert leading_measures(measure, 2) == [{"a": 1}, {"b": 1}]
 
 
 def test_trials_training_shapes_and_uploads_are_exact(study, uiuc):
@@ -68,7 +85,7 @@ def test_the_scrubber_follows_the_geodesic_of_interpolate(small_aerofoil_space):
     space, explorer = small_aerofoil_space, Explorer(small_aerofoil_space)
     morph = space.interpolate(space.names[1], space.names[7], steps=FRAMES)
     for frame in (0, 17, FRAMES - 1):
-        design = explorer.design(Choice("shape/1", explorer.designs.learned(space.names[7]), frame))
+        design = explorer.design(Choice("shape/1", explorer.find(space.names[7])[0].key, frame))
         np.testing.assert_allclose(design.shape, morph.shapes[frame], atol=1e-6)
 
 
@@ -157,6 +174,8 @@ def test_a_fine_wing_is_drawn_roughly_with_both_its_sides():
         Choice("shape/999"),
         Choice("trial/0"),
         Choice("upload/0"),
+        Choice("kept/../uploads"),
+        Choice("shape/0", frozen=("tail",)),
         Choice("shape/0", "shape/1", FRAMES),
         Choice("shape/0", steps=(float("nan"),)),
         Choice("shape/0", steps=(0, 0, 0)),
@@ -190,3 +209,89 @@ def test_queueing_after_a_limit_was_edited_ranks_by_the_new_limit(study):
     explorer.queue(Choice(explorer.home, steps=(0.5,)))
     assert not list((study.folder / "best").iterdir())
     assert ",true," not in (study.folder / "results.csv").read_text()
+
+
+def test_a_changed_design_is_an_end_of_a_morph(small_aerofoil_space):
+    explorer, changed = Explorer(small_aerofoil_space), Choice("shape/1", steps=(1.0, -0.5))
+    ends = [explorer.design(each).shape for each in (changed, "shape/7", "shape/1")]
+    first, second = (explorer.design(Choice(changed, "shape/7", frame)).shape for frame in (0, 1))
+    assert np.array_equal(first, ends[0])
+    to_changed, to_other, to_unchanged = explorer.space.kind.fit_error(np.array(ends), np.asarray(second))
+    assert to_changed < min(to_other, to_unchanged) / 5
+
+
+def test_a_choice_means_the_same_after_new_results_and_a_restart(study, solver):
+    choice = Choice("baseline", steps=(0.5, -1.0, 0.7))
+    before = Explorer(study).design(choice).shape
+    study.add(shape := study.space.sample(1, seed=5)[0], solver(shape) | {"cd": 1e-3, "cl": 2})
+    assert np.array_equal(Explorer(aerogen.Study.open(study.folder)).design(choice).shape, before)
+
+
+def test_a_kept_design_outlasts_the_explorer_and_is_not_overwritten(study):
+    explorer, choice = Explorer(study), Choice("trial/2", steps=(0.4,))
+    key = explorer.keep(choice, " Thin  one ")
+    with pytest.raises(InputError, match="named 'Thin one' already"):
+        explorer.keep(Choice("trial/3"), "Thin one")
+    again = Explorer(aerogen.Study.open(study.folder))
+    assert [(match.key, match.title) for match in again.find("thin one")] == [(key, "Thin one")]
+    assert np.array_equal(again.design(key).shape, explorer.design(choice).shape)
+    again.catalogue.remove(key)
+    assert not again.find("thin one")
+
+
+def test_a_studys_own_files_are_its_trials_under_any_name(study, tmp_path):
+    explorer, best = Explorer(study), study.best[-1]
+    copy = tmp_path / "from a colleague.dat"
+    copy.write_bytes((study.folder / "best" / f"{best.number:04d}.dat").read_bytes())
+    best.shape.save(table := tmp_path / "saved again.csv")
+    assert {explorer.add(file, title="mine") for file in (copy, table)} == {f"trial/{best.number}"}
+    assert explorer.add(study.trial(0).design, title="mine") == "baseline"
+    assert explorer.queue(Choice("baseline")).number == 0
+    assert len(study.trials) == 12
+
+
+def test_it_opens_on_the_design_that_the_report_leads_with(tmp_path, small_aerofoil_space, uiuc):
+    goals = {"objectives": {"cd": "minimise", "cl": "maximise"}, "default_limits": False}
+    study = aerogen.Study.create(tmp_path / "run", small_aerofoil_space, baseline=uiuc("naca2412"), **goals)
+    study.tell(study.ask(), {"cd": 0.01, "cl": 0.5})
+    *others, winner = small_aerofoil_space.sample(4)
+    for shape, cd, cl in zip(others, (0.008, 0.012, 0.014), (0.4, 0.7, 0.8), strict=True):
+        study.add(shape, {"cd": cd, "cl": cl})
+    assert Explorer(study).home == "baseline"  # since each of the others is worse in one objective
+    study.add(winner, {"cd": 0.009, "cl": 0.6})
+    explorer = Explorer(study)
+    assert explorer.home == explorer.find("best")[0].key == "trial/4"
+
+
+@pytest.mark.parametrize(
+    ("text", "key"), [("Baseline", "baseline"), ("1", "trial/1"), ("trial 10", "trial/10"), ("0", "baseline")]
+)
+def test_a_design_is_found_by_a_word_or_a_number(study, text, key):
+    assert Explorer(study).find(text)[0].key == key
+
+
+def test_a_change_in_performance_is_given_against_a_design_with_no_result(study):
+    explorer = Explorer(study)
+    answer = Answers(explorer, "run").outputs(Choice("trial/3"), Choice("shape/5"))
+    [lift] = [reading for reading in answer["readings"] if reading.name == "cl"]
+    old = explorer.predictions(Choice("shape/5"))["cl"].mean
+    assert (answer["source"], answer["against_source"]) == ("evaluated", "predicted")
+    assert lift.change == change(study.trial(3).outputs["cl"], old, "")
+
+
+def test_an_xfoil_studys_curves_are_neuralfoils_in_its_flow(tmp_path, small_aerofoil_space, uiuc, xfoil):
+    flow = {"cl": 0.9, "reynolds": 3e5}
+    study = aerogen.Study.create(
+        tmp_path / "run",
+        small_aerofoil_space,
+        objectives={"cd": "minimise"},
+        baseline=uiuc("e387"),
+        evaluator={"solver": "xfoil", "timeout": 9, **flow},
+        guide=False,
+    )
+    plots = Answers(Explorer(study), "run").plots(Choice("baseline", steps=(1,)), Choice("baseline"), {})
+    [polar] = [plot for plot in plots if plot["title"] == "Drag polar"]
+    own = evaluator_from({"solver": "neuralfoil", **flow})(uiuc("e387"))
+    assert polar["note"].startswith("NeuralFoil")
+    assert polar["curves"][1]["marks"][0] == pytest.approx([own["cd"], 0.9], rel=1e-4)
+    assert polar["curves"][0]["marks"] != polar["curves"][1]["marks"]

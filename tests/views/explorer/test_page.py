@@ -5,6 +5,7 @@ from contextlib import ExitStack
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from threading import Thread
+from urllib.parse import urlencode
 
 import numpy as np
 import pytest
@@ -37,10 +38,10 @@ def visit(chromium):
     faults = []
     with ExitStack() as stack:
 
-        def opened(source):
+        def opened(source, width=1366):
             server = stack.enter_context(aerogen.explore(source, browser=False, block=False))
             page = stack.enter_context(
-                chromium.new_context(viewport={"width": 1366, "height": 768})
+                chromium.new_context(viewport={"width": width, "height": 768})
             ).new_page()
             page.on("pageerror", faults.append)
             page.on("console", lambda said: "Content Security" in said.text and faults.append(said.text))
@@ -55,13 +56,27 @@ def visit(chromium):
     assert not faults
 
 
-def go_to(page, name):
-    page.fill("#search", name)
-    page.press("#search", "Enter")
+def go_to(page, name, box="#search"):
+    page.fill(box, name)
+    page.press(box, "Enter")
+    expect(page.locator(box)).to_have_value("")
+
+
+def expect_steps(page, *steps):
+    for index, step in enumerate(steps):
+        expect(page.locator(".slider input").nth(index)).to_have_value(str(step))
+
+
+def upload(page, name, content):
+    page.set_input_files("#upload", {"name": name, "mimeType": "", "buffer": content})
 
 
 def slide(page, index, value):
     page.locator(".slider input").nth(index).fill(str(value))
+
+
+def measure(page, name):
+    return reading(page, name).locator("input")
 
 
 def reading(page, name):
@@ -93,7 +108,7 @@ def test_a_design_is_moved_predicted_downloaded_queued_and_evaluated(visit, stud
     shape = server.explorer.design(choice).shape
     expect(page.locator("#source")).to_have_text("Predicted")
     assert page.locator("#flat canvas").evaluate(DRAWN) != before
-    expect(reading(page, "thickness")).to_contain_text(number(shape.measures()["thickness"]))
+    expect(measure(page, "thickness")).to_have_value(number(shape.measures()["thickness"]))
     expect(reading(page, "thickness")).to_contain_text("0.1 ✗ broken")
     expect(reading(page, "cl").locator(".value")).to_have_text(
         number(server.explorer.predictions(choice)["cl"].mean)
@@ -101,7 +116,10 @@ def test_a_design_is_moved_predicted_downloaded_queued_and_evaluated(visit, stud
     expect(reading(page, "cl").locator(".interval")).to_contain_text(" to ")
 
     downloaded = np.loadtxt(download(page, "dat"), skiprows=1)
-    page.click("#queue")
+    expect(page.locator("#breaks")).to_contain_text("breaks the limits on thickness")
+    page.get_by_role("button", name="Queue it anyway").click()
+    expect(page.locator("#queue")).to_have_text("This is trial 12")
+    expect_steps(page, -1, -1)
     expect(page.locator("#remark")).to_contain_text("Awaiting evaluation")
     expect(page.locator("#source")).to_have_text("Predicted")
     trial = study.ask()
@@ -127,10 +145,10 @@ def test_a_late_prediction_is_never_shown_beside_another_shape(visit, study):
         slide(page, 1, 1)
     slide(page, 1, -1)
     choice = Choice("trial/0", steps=(0, -1.0))
-    expect(reading(page, "area")).to_contain_text(number(server.explorer.design(choice).measures["area"]))
+    expect(measure(page, "area")).to_have_value(number(server.explorer.design(choice).measures["area"]))
     with page.expect_request("**/api/outputs*"):
         held.pop().continue_()
-    expect(page.locator("#outputs .figures")).to_have_text(["…", "…"])
+    expect(page.locator("#outputs .value")).to_have_text(["…", "…"])
     held.pop().continue_()
     expect(reading(page, "cl").locator(".value")).to_have_text(
         number(server.explorer.predictions(choice)["cl"].mean)
@@ -139,20 +157,23 @@ def test_a_late_prediction_is_never_shown_beside_another_shape(visit, study):
 
 def test_clicks_on_the_front_and_the_map_load_designs_and_join_them(visit, study):
     page, server = visit(study)
-    other = next(trial for trial in study.trials[1:] if trial not in study.best)
+    other = next(trial for trial in study.trials[1:] if not trial.feasible)
     go_to(page, name := f"trial {other.number}")
     expect(reading(page, "cd").locator(".value")).to_have_text(number(other.outputs["cd"]))
     on_map = shown_place(page, "#map")
-    page.reload()
-    expect(page.locator("#source")).to_contain_text("Evaluated")
-    home, on_front = page.text_content("#title"), shown_place(page, "#front")
+    go_to(page, home := f"trial {study.best[-1].number}")
+    expect(reading(page, "cd").locator(".value")).to_have_text(number(study.best[-1].outputs["cd"]))
+    on_front = shown_place(page, "#front")
+    go_to(page, "baseline")
 
     page.locator("#front canvas").last.click(position=on_front)
     page.locator("#map canvas").last.click(position=on_map)
     expect(page.locator("#title")).to_have_text(name)
     page.locator("#scrub").fill("12")
-    expect(page.locator("#title")).to_have_text(f"{home} → {name} at 25%")
-    frame = server.explorer.design(Choice(server.explorer.home, f"trial/{other.number}", 12)).shape
+    expect(page.locator("#title")).to_have_text(f"25% from {home} to {name}")
+    frame = server.explorer.design(
+        Choice(f"trial/{study.best[-1].number}", f"trial/{other.number}", 12)
+    ).shape
     np.testing.assert_allclose(np.loadtxt(download(page, "dat"), skiprows=1), frame.coordinates, atol=1e-9)
 
 
@@ -163,29 +184,40 @@ def test_uploads_are_exact_and_names_and_reasons_stay_text(visit, study, uiuc, t
     go_to(page, "trial 12")
     expect(page.locator("#remark")).to_have_text(f"{markup}?")
 
-    page.set_input_files("#upload", {"name": f"{markup}.dat", "mimeType": "text/plain", "buffer": b"words"})
+    upload(page, f"{markup}.dat", b"words")
     expect(page.locator("#message")).to_contain_text(f"Cannot read {markup}.dat")
     uiuc("s1223").save(file := tmp_path / "mine.dat")
-    page.set_input_files("#upload", {"name": f"{markup}.dat", "mimeType": "", "buffer": file.read_bytes()})
+    upload(page, f"{markup}.dat", file.read_bytes())
     expect(page.locator("#title")).to_have_text(f"{markup}.dat")
     np.testing.assert_allclose(
         np.loadtxt(download(page, "dat"), skiprows=1), study.space.read(file).coordinates, atol=1e-9
     )
     expect(page.locator("#message")).to_be_hidden()
+    page.fill("#search", "img")
+    expect(page.get_by_role("option", name=markup)).to_be_visible()
     assert page.locator("img").count() == 0
 
 
 def test_an_aircraft_is_lofted_and_can_be_turned(visit, space):
     page, _ = visit(space.configured(length=30))
-    expect(page.locator("#solid")).to_have_attribute("aria-busy", "false")
     canvas = page.locator("#solid canvas")
     before = canvas.evaluate(DRAWN)
     canvas.drag_to(canvas, source_position={"x": 50, "y": 50}, target_position={"x": 150, "y": 90})
     assert 0 != before != canvas.evaluate(DRAWN)
+    pixels = "(canvas) => canvas.toDataURL()"
+    page.locator("#against").press("Tab")
+    expect(canvas).to_be_focused()
+    poses = []
+    for key in ("Home", "ArrowLeft", "+", "Home"):
+        page.keyboard.press(key)
+        page.wait_for_function(
+            "(canvas) => canvas.width > 1.5 * canvas.clientWidth", arg=canvas.element_handle()
+        )
+        poses.append(canvas.evaluate(pixels))
+    assert len(set(poses)) == 3
+    assert poses[0] == poses[3]
     mesh = trimesh.load(download(page, "stl"), file_type="stl")
-    assert mesh.extents[1] == pytest.approx(
-        float(reading(page, "span").locator(".value").text_content()), rel=0.01
-    )
+    assert mesh.extents[1] == pytest.approx(float(measure(page, "span").input_value()), rel=0.01)
 
 
 def test_a_surface_shows_how_far_it_has_moved_and_when_it_leaves_the_data(visit, surface_space):
@@ -212,7 +244,7 @@ def test_an_image_is_drawn_in_its_own_colours(visit, image_space):
 
 def test_another_site_can_neither_drive_read_nor_frame_it(visit, study, tmp_path):
     page, server = visit(study)
-    queue = f"{server.url}api/queue?start=trial/0&steps=1"
+    queue = f"{server.url}api/queue?" + urlencode({"design": '{"start": "trial/0", "steps": [1]}'})
     (tmp_path / "index.html").write_text(
         f'<iframe src="{server.url}"></iframe><iframe name="sink"></iframe>'
         f'<form method="post" target="sink" action="{queue}"><button>Go</button></form>'
@@ -232,3 +264,171 @@ def test_another_site_can_neither_drive_read_nor_frame_it(visit, study, tmp_path
     assert len(study.trials) == 12
     assert page.evaluate(tried, [queue, {"method": "POST"}]) == 200
     assert len(study.trials) == 13
+
+
+def test_work_survives_a_reload_a_find_and_the_scrubber_and_can_be_undone(visit, study, uiuc, tmp_path):
+    page, server = visit(study)
+    uiuc("e387").save(file := tmp_path / "mine.dat")
+    upload(page, "mine.dat", file.read_bytes())
+    expect(page.locator("#title")).to_have_text("mine.dat")
+    slide(page, 0, 0.5)
+    slide(page, 1, -0.3)
+    page.reload()
+    expect(page.locator("#title")).to_have_text("changed from mine.dat")
+    expect_steps(page, 0.5, -0.3)
+    expect(page.locator("#kept li")).to_contain_text("mine.dat")
+
+    go_to(page, "7")
+    expect(page.locator("#from")).to_have_text("changed from mine.dat")
+    page.locator("#scrub").fill("24")
+    slide(page, 2, 0.4)
+    page.locator("#scrub").fill("12")
+    expect(page.locator("#title")).to_have_text("changed from 25% from changed from mine.dat to trial 7")
+    changed = Choice(server.explorer.find("mine")[0].key, steps=(0.5, -0.3))
+    frame = server.explorer.design(Choice(changed, "trial/7", 12, (0, 0, 0.4))).shape
+    np.testing.assert_allclose(np.loadtxt(download(page, "dat"), skiprows=1), frame.coordinates, atol=1e-9)
+    page.locator("#scrub").fill("0")
+    expect_steps(page, 0.5, -0.3, 0)
+
+    page.click("#reset")
+    page.reload()
+    expect(page.locator("#title")).to_have_text("mine.dat")
+    page.keyboard.press("Control+z")
+    expect_steps(page, 0.5, -0.3, 0)
+    page.click("#redo")
+    expect_steps(page, 0, 0, 0)
+
+
+def test_a_stopped_server_is_plain_and_work_comes_back_after_a_restart(visit, small_aerofoil_space, tmp_path):
+    small_aerofoil_space.save(model := tmp_path / "model.h5")
+    page, server = visit(model)
+    slide(page, 0, 1)
+    expect(page.locator("#title")).to_contain_text("changed from")
+    thickness = measure(page, "thickness").input_value()
+    page.fill("#kept-name", "Thick")
+    page.press("#kept-name", "Enter")
+    expect(page.locator("#message")).to_contain_text("model-kept-designs")
+    address = page.url
+    server.close()
+    expect(page.get_by_role("alertdialog")).to_contain_text("The explorer has stopped")
+
+    page, _ = visit(model)
+    go_to(page, address)
+    expect_steps(page, 1)
+    go_to(page, "thick")
+    expect(page.locator("#title")).to_have_text("Thick")
+    expect(measure(page, "thickness")).to_have_value(thickness)
+
+
+def test_an_upload_is_known_again_and_says_what_reading_changed(visit, small_aerofoil_space, uiuc, tmp_path):
+    study = aerogen.Study.create(
+        tmp_path / "run", small_aerofoil_space, objectives={"cd": "minimise"}, trailing_edge_gap=0.004
+    )
+    page, _ = visit(study)
+    uiuc("e387").save(file := tmp_path / "mine.dat")
+    upload(page, "mine.dat", file.read_bytes())
+    expect(page.locator("#message")).to_contain_text(re.compile("changed its trailing edge from .* to 0.004"))
+    page.click("#queue")
+    expect(page.locator("#queue")).to_have_text("This is trial 0")
+    study.tell(study.ask(), {"cd": 0.0123})
+    expect(page.locator("#source")).to_contain_text("Evaluated")
+    expect(page.locator("#title")).to_have_text("mine.dat")
+
+    upload(page, "0000.dat", study.trial(0).design.read_bytes())
+    expect(page.locator("#message")).to_contain_text("0000.dat is trial 0 of this study.")
+    expect(page.locator("#queue")).to_be_disabled()
+
+
+def test_a_click_takes_the_front_and_not_the_trial_beneath_and_keys_reach_both(visit, study, solver):
+    best = study.best[-1]
+    twin = study.space.decode(np.array(best.latent) + 1e-3)[0]
+    beneath = study.add(twin, {"cd": best.outputs["cd"] * 1.002, "cl": best.outputs["cl"] * 0.995})
+    assert best.number in [trial.number for trial in study.best]
+    page, _ = visit(study)
+    go_to(page, str(beneath.number))
+    expect(reading(page, "cl").locator(".value")).to_have_text(number(beneath.outputs["cl"]))
+    page.locator("#front canvas").last.click(position=shown_place(page, "#front"))
+    expect(page.locator("#title")).to_have_text(f"trial {best.number}")
+
+    page.mouse.move(0, 0)
+    page.locator("#fit-all").press("Tab")
+    for key in ("ArrowLeft", "ArrowLeft", "ArrowUp"):
+        page.keyboard.press(key)
+    name = page.text_content("#map .tip").partition(":")[0]
+    assert name != f"trial {best.number}"
+    page.keyboard.press("Enter")
+    expect(page.locator("#title")).to_have_text(name)
+
+
+def test_any_design_is_compared_with_in_performance_and_in_its_curves(visit, study):
+    page, _ = visit(study)
+    expect(page.locator(".plot").first).to_have_attribute("aria-busy", "false")
+    alone = page.locator(".plot canvas").first.evaluate(DRAWN)
+    go_to(page, "best", "#against")
+    expect(page.locator("#against")).to_have_attribute("placeholder", re.compile(r"trial \d"))
+    expect(reading(page, "cd").locator(".change")).to_contain_text("%")
+    go_to(page, name := study.space.names[9], "#against")
+    expect(page.locator("#remark")).to_contain_text(f"Changes are from a prediction for {name}")
+    expect(page.locator("#plots-note")).to_contain_text(f"Dashed: {name}")
+    assert 0 != alone != page.locator(".plot canvas").first.evaluate(DRAWN)
+
+    page.fill('#flow [name="reynolds"]', "2e5")
+    page.press('#flow [name="reynolds"]', "Enter")
+    expect(page.locator("#plots-note")).to_contain_text("Re 200,000")
+
+
+def test_a_typed_measure_moves_the_shape_and_an_error_ends_with_its_cause(visit, airliner_study, airliner):
+    page, _ = visit(airliner_study)
+    span = round(1.1 * airliner.span)
+    go_to(page, f"span {span}")
+    expect(measure(page, "span")).to_have_value(f"{span}.00")
+    expect(page.locator("#breaks")).to_contain_text("limits on span")
+    expect(page.locator(".plot select").first).to_have_value("Span loading")
+
+    measure(page, "sweep_deg").fill("wide")
+    page.keyboard.press("Enter")
+    expect(page.locator("#message")).to_contain_text("'wide' is not a number")
+    measure(page, "sweep_deg").fill("21")
+    page.keyboard.press("Enter")
+    expect(measure(page, "sweep_deg")).to_have_value("21.00")
+    expect(measure(page, "span")).to_have_value(f"{span}.00")
+    expect(page.locator("#message")).to_be_hidden()
+
+    expect(page.get_by_role("checkbox", name="fuselage")).to_be_disabled()
+    page.get_by_role("checkbox", name="planform").check()
+    expect(measure(page, "span")).to_have_value(number(airliner.span))
+    page.click("#undo")
+    go_to(page, "span 300")
+    expect(page.locator("#message")).to_contain_text("in place of 300")
+
+
+def test_an_invalid_design_is_never_within_the_data_and_a_nose_is_for_one_file(visit, space, tmp_path):
+    page, server = visit(space.configured(length=30))
+    server.explorer.design(server.explorer.home).shape.save(picture := tmp_path / "top.png")
+    upload(page, "top.png", picture.read_bytes())
+    expect(page.locator("#title")).to_have_text("top.png")
+    page.select_option('#orientation [name="nose"]', "left")
+    page.get_by_role("button", name="Read it again").click()
+    expect(page.locator("#message.error")).to_contain_text("nose")
+    assert "--" not in page.text_content("#message p")
+    upload(page, "again.png", picture.read_bytes())
+    expect(page.locator("#message")).to_contain_text("again.png is 30 m long")
+
+    x, y = np.ogrid[-64:64, 0:64]
+    disc = server.explorer.add(np.clip((np.hypot(x, 4 * y) - 60) / 32, -1, 1), title="no wing")
+    assert server.explorer.design(disc).fault
+    go_to(page, "no wing")
+    expect(page.locator("#within")).to_contain_text("Not a valid design")
+    page.locator(".slider input").first.focus()
+    expect(page.locator(".slider input").first).to_have_attribute("style", re.compile("--bad"))
+
+
+@pytest.mark.parametrize("width", [1024, 683])
+def test_a_small_window_keeps_the_shape_the_labels_and_the_menus_in_view(visit, study, width):
+    page, _ = visit(study, width)
+    page.locator(".slider input").last.focus()
+    for part in ("#flat", ".slider input >> nth=-1"):
+        expect(page.locator(part)).to_be_in_viewport(ratio=1)
+    fits = "(all) => all.every((a) => a.scrollWidth <= a.clientWidth && a.scrollHeight <= a.clientHeight)"
+    assert page.locator(".effects > :first-child, body").evaluate_all(fits)
+    assert min(page.locator(menu).bounding_box()["width"] for menu in ("#front-x", "#front-y")) > 90

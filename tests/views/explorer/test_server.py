@@ -12,7 +12,7 @@ from urllib.request import url2pathname
 import pytest
 
 import aerogen
-from aerogen.views.explorer import server as routes
+from aerogen.views.explorer import routes
 
 
 @pytest.fixture(scope="module")
@@ -66,10 +66,12 @@ def test_a_tunnel_to_another_port_works(url):
 @pytest.mark.parametrize(
     ("address", "status"),
     [
-        ("api/queue?start=shape/0", 404),
-        ("api/view?start=shape/0&steps=x", 400),
-        ("api/file?start=shape/0&format=../a", 400),
-        ("api/solid?start=shape/0", 400),
+        ('api/queue?design={"start":"shape/0"}', 404),
+        ('api/effects?design={"start":"shape/0","steps":["x"]}', 400),
+        ('api/file?design={"start":"shape/0"}&format=../a', 400),
+        ('api/steps?design={"start":"shape/0"}&wanted={"camber":"0,02"}', 400),
+        ('api/plots?design={"start":"shape/0"}&against={"start":"shape/0"}&flow={"mach":"3"}', 400),
+        ("api/view", 400),
         ("../routes.py", 404),
     ],
 )

@@ -1,64 +1,77 @@
-// Every design that can be clicked or named: training shapes, uploads, and a study's trials as they arrive.
+// Every design that can be clicked: training shapes, kept designs, uploads, and a study's trials as they arrive.
 
-import { ask } from "./api.js";
-import { $ } from "./dom.js";
+import { Stopped, ask, post } from "./api.js";
+import { $, element } from "./dom.js";
 import { showLegend } from "./marks.js";
+import { report } from "./messages.js";
 
 const POLL_MS = 1500;
 
 export class Catalogue {
   trials = [];
-  uploads = [];
+  own = [];
 
-  constructor(about, { map, front }, changed) {
-    Object.assign(this, { about, map, front, changed });
-    this.shapes = about.shapes.map((shape) => ({ ...shape, mark: "training" }));
-    $("#names").append(...this.shapes.map(({ title }) => new Option("", title)));
+  // `changed(stamp)` is called when the study has changed, and `removed(key)` when the user has removed a design.
+  constructor(about, { map, front, load, removed, changed }) {
+    Object.assign(this, { about, map, front, load, removed, changed });
+    this.shapes = about.learned_from > 1 ? about.shapes.map((shape) => ({ ...shape, mark: "training" })) : [];
     this.#list();
   }
 
-  // The map holds only some of a large collection.
-  async keyOf(name) {
-    const own = [...this.uploads, ...this.trials].find((point) => (point.name ?? point.title) === name);
-    return own?.key ?? ask("learned", { name });
-  }
-
-  addUpload(upload) {
-    this.uploads.unshift({ ...upload, mark: "uploaded" });
-    $("#names").prepend(new Option("", upload.title));
+  async refreshOwn() {
+    this.own = (await ask("own")).map((design) => ({ ...design, mark: "yours" }));
+    $("#kept ul").replaceChildren(...this.own.map((design) => this.#item(design)));
     this.#list();
   }
 
   async refresh() {
     const study = await ask("trials", { known: this.stamp ?? "" });
     if (!study) return;
-    const fresh = study.trials.slice(this.trials.length);
-    $("#names").prepend(...fresh.map(({ number }) => new Option("", `trial ${number}`)));
     this.stamp = study.stamp;
     this.trials = study.trials.map((trial) => ({
       ...trial,
-      name: `trial ${trial.number}`,
-      title: `${trial.baseline ? "the baseline" : `trial ${trial.number}`}: ${trial.state}`,
+      title: `${trial.title}: ${trial.state}`,
       mark: trial.baseline ? "baseline" : study.best.includes(trial.number) ? "best" : trial.state,
     }));
     this.#list();
     this.front.showStudy(study, this.trials);
-    this.changed(study.stamp, this.trials.find(({ baseline }) => baseline)?.key);
+    this.changed(study.stamp);
   }
 
-  async watch() {
+  // It also finds out when the server has stopped, and calls `resumed` if it answers again, as through a new tunnel.
+  async watch(resumed) {
     for (;;) {
       await new Promise((resume) => setTimeout(resume, POLL_MS));
       if (document.hidden) continue;
-      await this.refresh().then(
-        () => this.#tally(),
-        (error) => ($("#tally").textContent = `⚠ ${error.message}`),
-      );
+      try {
+        await this.refresh();
+        this.#tally();
+        if ($("#stopped").open) resumed();
+      } catch (error) {
+        if (error instanceof Stopped) report(error);
+        else $("#tally").textContent = `⚠ ${error.message}`;
+      }
     }
   }
 
+  #item({ key, title, note }) {
+    const remove = async () => {
+      if (note === "kept" && !confirm(`Delete the kept design “${title}”? This cannot be undone.`)) return;
+      await post("remove", { key });
+      this.removed(key);
+      await this.refreshOwn();
+    };
+    return element(
+      "li",
+      "",
+      Object.assign(element("button", "small", title), { title, onclick: () => this.load(key) }),
+      element("span", "note", note),
+      Object.assign(element("button", "small", "Remove"), { ariaLabel: `Remove ${title}`, onclick: () => remove().catch(report) }),
+    );
+  }
+
   #list() {
-    const points = [...this.shapes, ...this.trials, ...this.uploads];
+    const points = [...this.shapes, ...this.trials, ...this.own];
     this.map.setPoints(points);
     this.map.draw();
     $("#fit-trials").hidden = !this.trials.length;
@@ -67,12 +80,12 @@ export class Catalogue {
   }
 
   #tally() {
-    const { learned_from, kind, shares, is_study } = this.about;
+    const { learned_from, kind, sliders, is_study } = this.about;
     const counts = ["feasible", "infeasible", "failed", "pending"]
       .map((state) => [this.trials.filter((trial) => trial.state === state).length, state])
       .filter(([count]) => count);
     const study = counts.length ? `Trials: ${counts.map((parts) => parts.join(" ")).join(" · ")}` : "No trials yet";
-    const model = `${learned_from.toLocaleString("en-GB")} ${kind} shapes in ${shares.length} latents`;
+    const model = `${learned_from.toLocaleString("en-GB")} ${kind} shapes in ${sliders.titles.length} latents`;
     $("#tally").textContent = is_study ? study : model;
   }
 }

@@ -1,31 +1,38 @@
 // Showing one design everywhere on the page. The shape is drawn first, and whatever is slower follows it.
 
-import { ask, askMesh } from "./api.js";
-import { $, report } from "./dom.js";
+import { ask, askWithMesh } from "./api.js";
+import { $ } from "./dom.js";
 import { Flat } from "./flat.js";
 import { Follower } from "./follower.js";
-import { awaitMeasures, awaitOutputs, showMeasures, showOutputs } from "./numbers.js";
+import { report } from "./messages.js";
+import { Outputs } from "./numbers.js";
+import { Plots } from "./plots.js";
 import { Solid } from "./solid.js";
 
-// Keeps the last answer, since the design that is compared with seldom changes.
-function remembering(asking) {
+const same = (one, other) => JSON.stringify(one) === JSON.stringify(other);
+
+// Keeps the last drawing, since the design that is compared with seldom changes.
+function lastDrawing(rough) {
   let last = {};
-  return async (start) => (last.start === start ? last : (last = { start, answer: await asking(start) })).answer;
+  return async (design) => {
+    if (!same(last.design, design)) last = { design, drawing: await askWithMesh("drawing", { design, rough }) };
+    return last.drawing;
+  };
 }
 
 export class Display {
-  shown = null; // the query of the design on the screen, which is what is downloaded or queued
+  shown = null; // the `design` on the screen, which is what is kept, downloaded or queued, and its `against`
   #wanted = null;
   #busy = false;
 
-  constructor(about, { sliders, map, front }) {
-    Object.assign(this, { about, sliders, map, front });
+  constructor(about, { sliders, measures, map, front }) {
+    Object.assign(this, { about, sliders, map, front, measuresPanel: measures, outputsPanel: new Outputs() });
     [$("#flat").hidden, $("#solid").hidden] = [!about.flat, !about.solid];
     this.flat = about.flat ? new Flat(about) : null;
     this.solid = about.solid ? new Solid() : null;
-    const rough = about.heavy;
-    this.compared = remembering((start) => (about.flat ? ask("sketch", { start }) : askMesh({ start, rough })));
-    this.followers = { ...this.#numberFollowers(), solid: about.flat ? this.#loftFollower() : this.#fineFollower() };
+    this.plots = about.flow ? new Plots(about) : null;
+    this.compared = lastDrawing(true);
+    this.followers = this.#followers();
   }
 
   // Moves that come while one is being drawn are skipped, all but the last.
@@ -35,7 +42,7 @@ export class Display {
     this.#busy = true;
     for (let next; next !== this.#wanted; ) {
       next = this.#wanted;
-      if (JSON.stringify(next) !== JSON.stringify(this.shown)) await this.#draw(next).catch(report);
+      if (!same(next, this.shown)) await this.#draw(next).catch(report);
     }
     this.#busy = false;
   }
@@ -43,113 +50,110 @@ export class Display {
   // New results may be this design's own, and change every prediction.
   studyChanged(stamp) {
     this.stamp = stamp;
-    if (this.shown) this.followers.outputs.follow({ ...this.shown, stamp });
+    if (!this.shown) return;
+    this.followers.outputs.follow({ ...this.shown, stamp });
+    this.followers.measures.follow({ ...this.shown, stamp });
+  }
+
+  // Marks the stretches of one slider on which there is no valid design.
+  checkSlider(slider) {
+    this.checked = slider;
+    if (!this.shown) return;
+    const steps = this.sliders.stepsOf(this.shown.design).with(slider, 0);
+    this.followers.validity.follow({ design: { ...this.shown.design, steps }, slider });
+  }
+
+  offerQueue() {
+    const trial = this.outputs?.trial ?? null;
+    const broken = trial === null ? (this.measures?.readings.filter(({ verdict }) => verdict === "broken") ?? []) : [];
+    const limits = broken.map(({ label, goal }) => `${label} (${goal})`).join("; ");
+    Object.assign($("#breaks"), { hidden: !limits, textContent: `⚠ No result can make it feasible, since its shape breaks the limits on ${limits}.` });
+    $("#queue").textContent = trial !== null ? `This is trial ${trial}` : limits ? "Queue it anyway" : "Queue for evaluation";
+    $("#queue").classList.toggle("anyway", Boolean(limits));
+    $("#queue").disabled = trial !== null || !this.measures || Boolean(this.measures.fault);
   }
 
   async #draw(query) {
     const { stamp, about, followers } = this;
-    const [view, mesh, other] = await Promise.all([
-      ask("view", query),
-      about.flat ? null : askMesh({ ...query, rough: about.heavy }),
-      this.compared(query.against),
-    ]);
-    if (["start", "end", "against"].some((part) => query[part] !== this.shown?.[part])) {
+    const [view, other] = await Promise.all([askWithMesh("view", query), this.compared(query.against)]);
+    const framed = ({ design, against }) => [design.start, design.end, against.start, against.end];
+    if (!this.shown || !same(framed(query), framed(this.shown))) {
       for (const pane of [this.flat, this.solid]) pane?.reframe();
     }
     Object.assign(this, { shown: query, view });
-    if (about.flat) this.flat.show(view.sketch, view.same ? null : other, view.against);
-    else this.solid.show(mesh, other, view.against, about.heavy);
-    this.#describe(view);
+    this.flat?.show(view, view.same ? null : other.sketch);
+    this.#showSolid(view, other, about.heavy);
+    $("#title").textContent = $("#title").title = view.title;
+    $("#against").placeholder = $("#against").title = view.against;
+    this.sliders.shade(view.tracks);
+    this.map.showPlace(view.place);
 
     followers.measures.follow(view.measures ? null : query);
     if (view.measures) this.#showMeasures(view.measures);
     const current = view.outputs && stamp === this.stamp;
     if (about.is_study) followers.outputs.follow(current ? null : { ...query, stamp: this.stamp });
     if (current) this.#showOutputs(view.outputs);
-    const { steps, against, ...unmoved } = query;
-    followers.effects.follow(unmoved);
-    if (about.heavy) followers.solid.follow(query);
-    document.dispatchEvent(new CustomEvent("drawn", { detail: query }));
+    this.plots?.follow(query, [view.title, view.against]);
+    followers.effects.follow({ design: query.design });
+    if (this.checked !== undefined) this.checkSlider(this.checked);
+    if (about.solid) followers.fine.follow(query);
+    document.dispatchEvent(new CustomEvent("drawn", { detail: this.sliders.stepsOf(query.design) }));
   }
 
-  #describe({ title, within_data: within, tracks, place }) {
-    $("#title").textContent = $("#title").title = title;
-    $("#within").textContent = within ? "Within the data" : "⚠ Outside the data";
-    $("#within").className = `tag ${within ? "inside" : "outside"}`;
-    $("#within").title = within ? "" : "Unlike most of the shapes that the model learned from";
-    $("#stage").classList.toggle("outside", !within);
-    this.offerQueue();
-    this.sliders.shade(tracks);
-    this.map.showPlace(place);
-  }
-
-  offerQueue() {
-    const { trial } = this.view;
-    $("#queue").textContent = trial === null ? "Queue for evaluation" : `This is trial ${trial}`;
-    $("#queue").disabled = trial !== null || Boolean(this.measures?.fault);
+  #showSolid({ mesh }, other, rough) {
+    if (!mesh) return this.solid?.clear("No airframe can be read from this outline.");
+    const isComparable = this.about.same_mesh && other.mesh?.vertices.length === mesh.vertices.length;
+    this.solid.show(mesh, isComparable ? other.mesh : null, this.view.against, rough);
   }
 
   // Null while they are awaited, as for outputs.
   #showMeasures(measures) {
-    this.measures = measures;
-    if (!measures) return awaitMeasures();
-    showMeasures(measures);
-    this.offerQueue();
-    this.#placeOnFront();
-    if (!this.flat || !this.solid) return;
-    this.followers.solid.follow(measures.fault ? null : this.shown);
-    if (measures.fault) this.solid.clear("no airframe can be read from this outline");
+    Object.assign(this, { measures, measuresOf: this.shown });
+    this.measuresPanel.show(measures);
+    this.#showStanding();
+    this.#showGoals();
   }
 
   #showOutputs(outputs) {
     Object.assign(this, { outputs, outputsOf: this.shown });
-    if (outputs) showOutputs(outputs);
-    else awaitOutputs();
-    this.#placeOnFront();
+    this.outputsPanel.show(outputs, this.view.against);
+    this.#showGoals();
   }
 
-  #placeOnFront() {
+  // Nothing is called within the data until it is known to be valid.
+  #showStanding() {
+    const { among_data: among } = this.view;
+    let [tone, words, reason] = ["", "", ""];
+    if (this.measures?.fault) [tone, words, reason] = ["invalid", "✗ Not a valid design", this.measures.fault];
+    else if (among === false) [tone, words, reason] = ["outside", "⚠ Outside the data", "Unlike most of the shapes that the model learned from"];
+    else if (among && this.measures) [tone, words] = ["inside", "Within the data"];
+    Object.assign($("#within"), { className: `tag ${tone}`, textContent: words, title: reason });
+    $("#stage").className = tone;
+  }
+
+  #showGoals() {
+    if (!this.front) return;
+    this.offerQueue();
     const readings = this.measures && this.outputs ? [...this.measures.readings, ...this.outputs.readings] : [];
-    this.front?.showDesign(readings, this.view.trial, this.outputs?.source === "predicted");
+    this.front.showDesign(readings, this.outputs?.trial, this.outputs?.source === "predicted");
   }
 
-  #numberFollowers() {
-    const follower = (name, delay, show, wait = () => show(null)) =>
-      new Follower({ ask: (query) => ask(name, query), delay, show, wait });
+  #followers() {
+    const follower = (name, delay, show, wait) => new Follower({ ask: (query) => ask(name, query), delay, show, wait });
+    // While the surrogate learns a new result, this same design's numbers can stay.
+    const numbers = (name, show) => follower(name, 60, show, () => this[`${name}Of`] === this.shown || show(null));
+    const compared = lastDrawing(false);
     return {
-      measures: follower("measures", 80, (answer) => this.#showMeasures(answer)),
-      // While the surrogate learns a new result, this same design's numbers can stay.
-      outputs: follower(
-        "outputs",
-        80,
-        (answer) => this.#showOutputs(answer),
-        () => this.outputsOf === this.shown || this.#showOutputs(null),
-      ),
-      effects: follower("effects", 120, (answer) => this.sliders.label(answer), () => this.sliders.wait()),
+      measures: numbers("measures", (answer) => this.#showMeasures(answer)),
+      outputs: numbers("outputs", (answer) => this.#showOutputs(answer)),
+      effects: follower("effects", 250, (answer) => this.sliders.label(answer), () => this.sliders.wait()),
+      validity: follower("validity", 400, (valid, { slider }) => this.sliders.markInvalid(slider, valid), () => this.sliders.markInvalid()),
+      // An aircraft's pylons, or all of a fine mesh's triangles, once it rests.
+      fine: new Follower({
+        delay: 200,
+        ask: ({ design, against }) => Promise.all([askWithMesh("drawing", { design }), this.about.same_mesh ? compared(against) : {}]),
+        show: ([drawing, other]) => this.#showSolid(drawing, other, false),
+      }),
     };
-  }
-
-  // The loft holds no number, so it may trail a slider that is still moving.
-  #loftFollower() {
-    return new Follower({
-      ask: askMesh,
-      wait: () => ($("#solid").ariaBusy = true),
-      passing: (mesh, query) => query.start === this.shown.start && this.solid.show(mesh),
-      show: (mesh) => {
-        this.solid.show(mesh);
-        $("#solid").ariaBusy = false;
-      },
-      fail: (error) => this.solid.clear(error.message),
-    });
-  }
-
-  // All of a fine surface's triangles, once it rests.
-  #fineFollower() {
-    const compared = remembering((start) => askMesh({ start }));
-    return new Follower({
-      delay: 300,
-      ask: (query) => Promise.all([askMesh(query), compared(query.against)]),
-      show: ([mesh, other]) => this.solid.show(mesh, other, this.view.against),
-    });
   }
 }

@@ -8,13 +8,6 @@ export function element(tag, className, ...children) {
   return made;
 }
 
-export function say(text) {
-  $("#message span").textContent = text;
-  $("#message").hidden = !text;
-}
-
-export const report = (error) => say(error.message);
-
 // Reading an element's size makes the browser lay the page out, so each is read only when it changes.
 const sizes = new WeakMap();
 const measurer = new ResizeObserver((changes) => changes.forEach(({ target }) => sizes.delete(target)));
@@ -70,4 +63,19 @@ export function onZoom(target, zoomed) {
     zoomed(Math.exp(-event.deltaY / 500), event);
   };
   target.addEventListener("wheel", listener, { passive: false });
+}
+
+const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
+const ZOOMS = { "+": 1.25, "=": 1.25, "-": 0.8 };
+
+// The keys of a view: `arrow(dx, dy)`, `zoom(factor)` for plus and minus, `reset` for Home, and `enter`.
+export function onKeys(target, { arrow, zoom, reset, enter }) {
+  target.addEventListener("keydown", (event) => {
+    const { key } = event;
+    const named = { Home: reset, Enter: enter, " ": enter }[key];
+    const action = key in ARROWS ? () => arrow(...ARROWS[key]) : key in ZOOMS ? () => zoom(ZOOMS[key]) : named;
+    if (!action || event.ctrlKey || event.metaKey || event.altKey) return;
+    event.preventDefault();
+    action();
+  });
 }

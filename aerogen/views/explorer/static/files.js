@@ -1,24 +1,36 @@
 // Taking a shape from the user, and giving one back.
 
 import { post, request } from "./api.js";
-import { $, element, report, say } from "./dom.js";
+import { $, element } from "./dom.js";
+import { report, say } from "./messages.js";
 
-export function offerUpload({ kind, suffixes }, added) {
-  async function upload(file) {
-    if (!file) return;
-    say("");
-    Object.assign($("#choose"), { disabled: true, textContent: "Reading…" });
+// `added(choice)` is called with the design that was read. An orientation applies to one file only.
+export function offerUpload({ orientation }, added) {
+  let last;
+  async function read(file) {
+    say(`Reading ${file.name}…`);
+    let canTurn = orientation.length > 0;
     try {
-      const query = { name: file.name, nose: $("#nose").value, up: $("#up").value };
-      added(await post("upload", query, file));
+      const query = { name: file.name, ...Object.fromEntries(new FormData($("#orientation"))) };
+      const { design, notices, is_new } = await post("upload", query, file);
+      await added(design);
+      say(notices.join(" "));
+      canTurn &&= is_new;
     } catch (error) {
       report(error);
     }
-    Object.assign($("#choose"), { disabled: false, textContent: "Upload a shape" });
+    $("#orientation").hidden = !canTurn;
+  }
+  function upload(file) {
+    if (!file) return;
+    $("#orientation").reset();
+    read((last = file));
     $("#upload").value = "";
   }
-  $("#turning").hidden = kind !== "aircraft";
-  $("#upload").accept = suffixes.join();
+  $("#orientation").addEventListener("submit", (event) => {
+    event.preventDefault();
+    read(last);
+  });
   $("#upload").addEventListener("change", (event) => upload(event.target.files[0]));
   $("#choose").addEventListener("click", () => $("#upload").click());
   document.addEventListener("dragover", (event) => event.preventDefault());
@@ -31,7 +43,7 @@ export function offerUpload({ kind, suffixes }, added) {
 export function offerDownloads({ formats }, display) {
   async function download(format) {
     const { shown, view } = display;
-    const address = URL.createObjectURL(await (await request("file", { ...shown, format })).blob());
+    const address = URL.createObjectURL(await (await request("file", { design: shown.design, format })).blob());
     const stem = view.title.replace(/[^\p{L}\p{N}]+/gu, "-").replace(/^-|-$/g, "");
     Object.assign(element("a", ""), { href: address, download: `${stem || "design"}.${format}` }).click();
     setTimeout(() => URL.revokeObjectURL(address), 60_000);

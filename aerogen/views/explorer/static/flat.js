@@ -7,10 +7,10 @@ import { roundStep, written } from "./ticks.js";
 const MARGIN = 18;
 
 export class Flat {
-  constructor({ kind, to_scale }) {
+  constructor({ kind }) {
     this.canvas = $("#flat canvas");
     this.boxes = [];
-    this.unit = kind === "aerofoil" ? "chord" : to_scale ? "m" : null;
+    this.kind = kind;
     new ResizeObserver(() => this.sketch && this.#draw()).observe(this.canvas);
   }
 
@@ -18,8 +18,9 @@ export class Flat {
     this.boxes = [];
   }
 
-  show(sketch, ghost, ghostTitle) {
-    Object.assign(this, { sketch, ghost: sketch.views && ghost, ghostTitle });
+  show({ sketch, in_metres, against }, ghost) {
+    const unit = this.kind === "aerofoil" ? "chord" : in_metres ? "m" : null;
+    Object.assign(this, { sketch, unit, ghost: sketch.views && ghost, ghostTitle: against });
     // The frame only grows while one design is changed, so that a change of size is seen as one.
     const frames = [this.boxes, sketchBoxes(sketch), this.ghost ? sketchBoxes(this.ghost) : []];
     const count = Math.max(...frames.map((boxes) => boxes.length));

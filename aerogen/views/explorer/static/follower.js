@@ -1,6 +1,7 @@
 // A slow answer that follows the shape: one question at a time, and never an answer to an earlier question.
 
-import { report } from "./dom.js";
+import { Stopped } from "./api.js";
+import { report } from "./messages.js";
 
 export class Follower {
   #wanted = null;
@@ -29,14 +30,16 @@ export class Follower {
     const query = this.#wanted;
     if (this.#busy || query === null) return;
     this.#busy = true;
+    let gaveWay = false; // the server answers null if it has broken off for a slider
     try {
       const answer = await this.ask(query);
-      if (query === this.#wanted) this.show(answer, query);
+      if (answer === null) gaveWay = true;
+      else if (query === this.#wanted) this.show(answer, query);
       else if (this.#wanted !== null) this.passing(answer, query);
     } catch (error) {
-      if (query === this.#wanted) this.fail(error);
+      if (query === this.#wanted) (error instanceof Stopped ? report : this.fail)(error);
     }
     this.#busy = false;
-    if (query !== this.#wanted) this.#schedule();
+    if (gaveWay || query !== this.#wanted) this.#schedule();
   }
 }

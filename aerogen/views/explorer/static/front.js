@@ -8,11 +8,10 @@ import { ticks, written } from "./ticks.js";
 const TRIAL = ""; // the name of the axis that counts trials
 
 export class Front extends Scatter {
-  inset = [62, 12, 36, 10];
   readings = [];
 
   constructor(picked) {
-    super($("#front .pane"), picked);
+    super($("#front .pane"), "The trials' results", picked);
     this.selects = [$("#front-x"), $("#front-y")];
     for (const select of this.selects) select.addEventListener("change", () => this.fit());
   }
@@ -26,7 +25,6 @@ export class Front extends Scatter {
         select.append(...[...axes, count].map(({ name, label }) => new Option(label, name)));
         select.value = names[side];
       });
-      $("#front-title").textContent = objectives.length > 1 ? "Pareto front" : "Results";
     }
     Object.assign(this, { objectives, trials, axes: [...axes, count] });
     this.fit(this.handled);
@@ -51,21 +49,20 @@ export class Front extends Scatter {
   }
 
   drawBelow(pen) {
-    const [x0, x1, y0, y1] = this.edges;
+    const [, x1, y0, y1] = this.edges;
     Object.assign(pen, { fillStyle: "#52606d", textBaseline: "middle", textAlign: "center" });
     if (!this.points.length) return pen.fillText("No results yet", x1 / 2, y0 / 2);
-    this.#drawAxes(pen);
-    pen.save();
-    pen.clip(new Path2D(`M${x0} ${y0}H${x1}V${y1}H${x0}z`));
-    this.line(pen, this.#staircase(), "#16324f", 1.2);
-    pen.setLineDash([4, 3]);
-    for (const x of this.shownAxes[0].limits) this.line(pen, [[x, this.box[2]], [x, this.box[3]]], "#c0392b", 1);
-    for (const y of this.shownAxes[1].limits) this.line(pen, [[this.box[0], y], [this.box[1], y]], "#c0392b", 1);
-    pen.restore();
+    this.drawAxes(pen, ...this.shownAxes.map(({ label, unit }) => (unit ? `${label} (${unit})` : label)));
+    this.clipped(pen, () => {
+      this.line(pen, this.#staircase(), "#16324f", 1.2);
+      pen.setLineDash([4, 3]);
+      for (const x of this.shownAxes[0].limits) this.line(pen, [[x, this.box[2]], [x, this.box[3]]], "#c0392b", 1);
+      for (const y of this.shownAxes[1].limits) this.line(pen, [[this.box[0], y], [this.box[1], y]], "#c0392b", 1);
+    });
     this.drawPoints(pen, this.points);
     const hidden = this.points.filter(({ place }) => !this.inView(place)).length;
     const note = hidden ? `${hidden} off the scale` : "";
-    Object.assign(pen, { fillStyle: "#52606d", textAlign: "right" }).fillText(note, x1, y0 + 26);
+    Object.assign(pen, { fillStyle: "#52606d", textAlign: "right" }).fillText(note, x1 - 3, y1 + 8);
   }
 
   drawAbove(pen) {
@@ -74,7 +71,7 @@ export class Front extends Scatter {
     const counted = { value, low: value, high: value };
     const [x, y] = this.shownAxes.map(({ name }) => (name === TRIAL ? counted : this.readings.find((one) => one.name === name)));
     if (!x || !y) return;
-    const [across, down] = this.pixelWithin([x.value, y.value]);
+    const [across, down] = this.pixelWithin((this.place = [x.value, y.value]));
     if (this.predicted) {
       const [left, bottom] = this.pixelWithin([x.low, y.low]);
       const [right, top] = this.pixelWithin([x.high, y.high]);
@@ -101,24 +98,5 @@ export class Front extends Scatter {
       else if (y.sign * place[1] < y.sign * last[1]) corners.push([place[0], last[1]], place);
     }
     return x.name === TRIAL && corners.length ? [...corners, [this.trials.length - 1, corners.at(-1)[1]]] : corners;
-  }
-
-  #drawAxes(pen) {
-    const [[x0, x1, y0, y1], [left, right, bottom, top]] = [this.edges, this.box];
-    const [xLabel, yLabel] = this.shownAxes.map(({ label, unit }) => (unit ? `${label} (${unit})` : label));
-    for (const x of ticks(left, right, (x1 - x0) / 55)) {
-      this.line(pen, [[x, bottom], [x, top]], "#e6ebf0", 1);
-      pen.fillText(written(x), this.pixel([x, top])[0], y0 + 11);
-    }
-    pen.fillText(xLabel, (x0 + x1) / 2, y0 + 26);
-    pen.save();
-    pen.rotate(-Math.PI / 2);
-    pen.fillText(yLabel, -(y0 + y1) / 2, 11);
-    pen.restore();
-    pen.textAlign = "right";
-    for (const y of ticks(bottom, top, (y0 - y1) / 30)) {
-      this.line(pen, [[left, y], [right, y]], "#e6ebf0", 1);
-      pen.fillText(written(y), x0 - 5, this.pixel([left, y])[1]);
-    }
   }
 }

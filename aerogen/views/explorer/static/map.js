@@ -16,14 +16,15 @@ export class DesignMap extends Scatter {
   thumbnails = [];
 
   constructor({ kind, is_study }, picked) {
-    super($("#map .pane"), picked);
-    if (!is_study) $("#map h2 .muted").textContent = "the first slider runs across it, and the second up";
+    super($("#map .pane"), "The map of shapes", picked);
+    if (!is_study) $("#map h2 .muted").textContent = "along the first two sliders";
     this.size = THUMBNAILS[kind];
     this.sketches = new Map();
     this.fetcher = new Follower({
       delay: 150,
       ask: async (keys) => {
-        for (const start of keys) this.sketches.set(start, await ask("sketch", { start }));
+        for (const start of keys) this.sketches.set(start, await ask("sketch", { design: { start } }));
+        return keys;
       },
       show: () => this.draw(),
     });
@@ -33,6 +34,7 @@ export class DesignMap extends Scatter {
 
   // A few odd shapes would squeeze all the rest into a corner.
   fit() {
+    if (!this.points.length) return;
     this.#frame(this.#own.length > CROWD ? this.#own : this.points, 0.004);
   }
 
@@ -75,7 +77,9 @@ export class DesignMap extends Scatter {
   }
 
   pointAt(x, y) {
-    return this.thumbnails.find(({ place }) => this.#overlap(this.pixel(place), [x, y], 0.4)) ?? super.pointAt(x, y);
+    const dot = super.pointAt(x, y);
+    const thumbnail = this.thumbnails.find(({ place }) => this.#overlap(this.pixel(place), [x, y], 0.4));
+    return dot && dot.mark !== "training" ? dot : (thumbnail ?? dot);
   }
 
   // As many as fit without covering each other or a trial.

@@ -2,7 +2,7 @@
 
 import { $, cleared, element } from "./dom.js";
 
-function disc(pen, x, y, radius, fill, stroke, width = 1) {
+export function disc(pen, x, y, radius, fill, stroke, width = 1) {
   pen.beginPath();
   pen.arc(x, y, radius, 0, 2 * Math.PI);
   Object.assign(pen, { fillStyle: fill, strokeStyle: stroke, lineWidth: width });
@@ -28,10 +28,10 @@ export const MARKS = {
   infeasible: (pen, x, y) => cross(pen, x, y, "#7b8794"),
   failed: (pen, x, y) => cross(pen, x, y, "#c0392b"),
   feasible: (pen, x, y) => disc(pen, x, y, 3, "#6fa8d6"),
-  best: (pen, x, y) => disc(pen, x, y, 3.8, "#16324f", "white"),
   pending: (pen, x, y) => disc(pen, x, y, 3.5, "white", "#b07d00", 1.6),
+  best: (pen, x, y) => disc(pen, x, y, 3.8, "#16324f", "white"),
   baseline: (pen, x, y) => diamond(pen, x, y, "#1f2933"),
-  uploaded: (pen, x, y) => diamond(pen, x, y, "#0a8561"),
+  yours: (pen, x, y) => diamond(pen, x, y, "#0a8561"),
   shown: (pen, x, y) => disc(pen, x, y, 6, null, "#d9480f", 2.2),
   predicted: (pen, x, y) => disc(pen, x, y, 4.5, "#f1eafa", "#5f3a91", 2),
 };

@@ -6,58 +6,139 @@ const VERDICTS = {
   known: { kept: "✓ kept", broken: "✗ broken" },
   predicted: { kept: "likely kept", broken: "likely broken", unsure: "in doubt" },
 };
+const AWAITED = { text: "…", interval: "", change: "", tone: "", verdict: "" };
 
-// A goal or a prediction takes a second line, for its limits, its verdict and its interval.
-function row({ name, label, text, interval, unit, change, tone, goal, verdict }) {
-  const figures = [element("span", "value", text), element("span", "unit", unit && ` ${unit}`)];
-  figures.push(element("span", `change ${tone}`, change));
-  const first = element("div", "", element("span", "label", label), element("span", "figures", ...figures));
-  const made = Object.assign(element("div", `reading ${verdict}`, first), { title: name });
-  if (goal || interval) {
-    const said = VERDICTS[interval ? "predicted" : "known"][verdict] ?? "";
-    const wanted = element("span", "goal", `${goal} `, element("span", "verdict", said));
-    made.append(element("div", "", wanted, element("span", "interval", interval)));
+function write(target, text) {
+  if (target.textContent !== text) target.textContent = text;
+}
+
+// One number. A goal or a prediction takes a second line, for its limits, its verdict and its interval.
+class Row {
+  constructor(name, value) {
+    const parts = ["label", "unit", "change", "goal", "verdict", "interval"].map((part) => [part, element("span", part)]);
+    const { label, unit, change, goal, verdict, interval } = (this.parts = Object.fromEntries(parts));
+    this.value = value;
+    this.second = element("div", "", element("span", "wanted", goal, " ", verdict), interval);
+    const first = element("div", "", label, element("span", "figures", value, unit, change));
+    this.element = Object.assign(element("div", "reading", first, this.second), { title: name });
   }
-  return made;
+
+  isLong({ goal, interval }) {
+    return Boolean(goal || interval);
+  }
+
+  // With no `reading`, the row stays, so that nothing jumps, but none of its numbers does.
+  show(reading) {
+    const { label, text, interval, unit, change, tone, goal, verdict } = (this.reading = reading ?? { ...this.reading, ...AWAITED });
+    const said = VERDICTS[interval ? "predicted" : "known"][verdict] ?? "";
+    const texts = { label, unit: unit && ` ${unit}`, change, goal, verdict: said, interval };
+    for (const [part, words] of Object.entries(texts)) write(this.parts[part], words);
+    this.parts.change.className = `change ${tone}`;
+    this.element.dataset.verdict = verdict;
+    if (reading) this.second.hidden = !this.isLong(reading);
+    if (this.value.tagName !== "INPUT") write(this.value, text);
+    else if (!this.isTyped) this.value.value = text;
+  }
 }
 
-// Keeps the rows, so that nothing jumps, but none of their numbers.
-function blank(section) {
-  for (const reading of section.querySelectorAll(".reading")) reading.className = "reading";
-  for (const part of section.querySelectorAll(".verdict, .interval")) part.textContent = "";
-  for (const figures of section.querySelectorAll(".figures")) figures.replaceChildren(element("span", "muted", "…"));
+// Rows are kept from one design to the next, so that a box keeps its focus.
+class Rows {
+  all = new Map();
+
+  constructor(container, makeRow) {
+    Object.assign(this, { container, makeRow });
+  }
+
+  show(readings) {
+    if (!readings) return this.all.forEach((row) => row.show(null));
+    if (readings.map(({ name }) => name).join() !== [...this.all.keys()].join()) {
+      this.all = new Map(readings.map((reading) => [reading.name, this.all.get(reading.name) ?? this.makeRow(reading)]));
+      this.container.replaceChildren(...[...this.all.values()].map((row) => row.element));
+    }
+    for (const reading of readings) this.all.get(reading.name).show(reading);
+  }
 }
 
-export const awaitMeasures = () => blank($("#measures"));
+export class Measures {
+  // `typed(name, text)` is called for a value that the user has entered.
+  constructor(typed) {
+    this.typed = typed;
+    this.rows = new Rows($("#measures .readings"), (reading) => this.#row(reading));
+  }
 
-export function showMeasures({ fault, readings }) {
-  Object.assign($("#fault"), { hidden: !fault, textContent: fault ? `Not a valid design: ${fault}` : "" });
-  $("#measures .readings").replaceChildren(...readings.map(row));
+  show(measures) {
+    this.derived = measures?.derived ?? this.derived;
+    this.rows.show(measures?.readings);
+    const fault = measures?.fault;
+    Object.assign($("#fault"), { hidden: !fault, textContent: fault ? `Not a valid design: ${fault}` : "" });
+  }
+
+  hold(held) {
+    this.held = held;
+    for (const [name, row] of this.rows.all) row.element.classList.toggle("held", name in held);
+  }
+
+  // Options for the search box, for text such as "span 36" or "sweep = 28".
+  named(text) {
+    const [, words, number] = text.toLowerCase().match(/^(.*?[^\s=])[\s=]+([-−+]?[\d.]+)\s*\D*$/) ?? [];
+    const plain = (name) => name.toLowerCase().replaceAll("_", " ");
+    return [...this.rows.all.values()]
+      .filter(({ reading, value }) => words && !value.readOnly && [reading.name, reading.label].map(plain).includes(plain(words)))
+      .map(({ reading: { name, label, unit } }) => ({ title: `Set ${label} to ${number} ${unit}`, note: "", take: () => this.typed(name, number) }));
+  }
+
+  #row({ name, label }) {
+    const box = Object.assign(element("input", "value"), { type: "text", ariaLabel: label, readOnly: this.derived.includes(name) });
+    const row = new Row(name, box);
+    row.isLong = ({ goal, by_default, verdict }) => Boolean(goal) && (!by_default || verdict === "broken");
+    const finish = () => {
+      row.isTyped = false;
+      row.show(row.reading);
+    };
+    row.element.classList.toggle("held", name in this.held);
+    box.addEventListener("focus", () => box.select());
+    box.addEventListener("input", () => (row.isTyped = true));
+    box.addEventListener("keydown", ({ key }) => key === "Escape" && finish());
+    box.addEventListener("blur", finish);
+    box.addEventListener("change", () => {
+      if (row.isTyped) this.typed(name, box.value.trim());
+      finish();
+    });
+    return row;
+  }
 }
 
-export function awaitOutputs() {
-  $("#outputs").className = "";
-  Object.assign($("#source"), { className: "tag muted", textContent: "…" });
-  $("#remark").textContent = "";
-  blank($("#outputs"));
-}
+export class Outputs {
+  constructor() {
+    const rows = (container) => new Rows(container, ({ name }) => new Row(name, element("span", "value")));
+    [this.goals, this.defaults, this.others] = ["#outputs .readings", "#defaults div", "#others div"].map($).map(rows);
+  }
 
-export function showOutputs({ source, status, feasible, far, reason, readings }) {
-  const tag = status === "failed" ? "failed" : source;
-  $("#outputs").className = source ?? "";
-  const words = { failed: "Evaluation failed", evaluated: `Evaluated · ${feasible ? "feasible" : "infeasible"}`, predicted: "Predicted" };
-  Object.assign($("#source"), { className: `tag ${tag ?? "muted"}`, textContent: words[tag] ?? "No prediction" });
-  const remarks = {
-    evaluated: "The evaluator's results for exactly this shape.",
-    predicted: far
-      ? "⚠ Far from every evaluated design, so these estimates and their intervals are untested."
-      : "Not results: the surrogate's estimates, each over its 95 % interval.",
-  };
-  const waiting = status === "pending" ? "Awaiting evaluation. " : "";
-  $("#remark").textContent = waiting + (reason ?? remarks[source]);
+  show(outputs, againstTitle) {
+    const { source, status, feasible, far, reason, readings, against_source } = outputs ?? {};
+    const defaults = readings?.filter(({ by_default }) => by_default);
+    this.goals.show(readings?.filter(({ goal, by_default }) => goal && !by_default));
+    this.defaults.show(defaults);
+    this.others.show(readings?.filter(({ goal, by_default }) => !goal && !by_default));
+    [$("#defaults").hidden, $("#others").hidden] = [!this.defaults.all.size, !this.others.all.size];
+    const counts = Object.entries(VERDICTS[source === "predicted" ? "predicted" : "known"])
+      .map(([verdict, words]) => [defaults?.filter((reading) => reading.verdict === verdict).length, words])
+      .filter(([count]) => count);
+    $("#defaults summary").textContent = `Default limits: ${counts.map((parts) => parts.join(" ")).join(", ") || "…"}`;
+    $("#others summary").textContent = `Other outputs (${this.others.all.size})`;
+    $("#outputs").className = source ?? "";
 
-  const others = readings.filter(({ goal }) => !goal);
-  const more = element("details", "", element("summary", "", `Other outputs (${others.length})`), ...others.map(row));
-  more.open = $("#outputs details")?.open;
-  $("#outputs .readings").replaceChildren(...readings.filter(({ goal }) => goal).map(row), others.length ? more : "");
+    const tag = status === "failed" ? "failed" : source;
+    const words = { failed: "Evaluation failed", evaluated: `Evaluated · ${feasible ? "feasible" : "infeasible"}`, predicted: "Predicted" };
+    Object.assign($("#source"), { className: `tag ${tag ?? "muted"}`, textContent: words[tag] ?? (outputs ? "No prediction" : "…") });
+    const remarks = {
+      evaluated: "The evaluator's results for exactly this shape.",
+      predicted: far
+        ? "⚠ Far from every evaluated design, so these estimates and their intervals are untested."
+        : "Not results: the surrogate's estimates, each over its 95 % interval.",
+    };
+    const waiting = status === "pending" ? "Awaiting evaluation. " : "";
+    const changes = readings?.length && against_source === "predicted" ? ` Changes are from a prediction for ${againstTitle}, which has no result.` : "";
+    $("#remark").textContent = outputs ? waiting + (reason ?? remarks[source]) + changes : "";
+  }
 }

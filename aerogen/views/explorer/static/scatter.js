@@ -1,41 +1,41 @@
 // Points that can be clicked, panned and zoomed. A point has a `key`, a `title`, a `place` and a `mark`.
 
-import { cleared, element, onDrag, onZoom } from "./dom.js";
-import { MARKS } from "./marks.js";
+import { Axes } from "./axes.js";
+import { cleared, element, onDrag, onKeys, onZoom } from "./dom.js";
+import { MARKS, disc } from "./marks.js";
 
 const ORDER = Object.keys(MARKS);
-const GRASP = 12; // pixels
+const GRASP = 12; // pixels within which a click takes the nearest point
+const ON_MARK = 5.5; // pixels within which it takes the mark that is drawn on top
+const KEYS = "The arrow keys move between designs, Enter loads one, plus and minus zoom, and Home resets the view.";
 
-export class Scatter {
+export class Scatter extends Axes {
   points = [];
-  box = [0, 1, 0, 1]; // left, right, bottom and top, in the points' own units
-  inset = [0, 0, 0, 0]; // pixels between each of those and the edge
 
-  constructor(pane, picked) {
+  constructor(pane, name, picked) {
+    super();
     // What moves with a slider has a canvas of its own, so that the points are not drawn again.
     [this.below, this.above] = [element("canvas", ""), element("canvas", "")];
-    this.tip = Object.assign(element("div", "tip"), { hidden: true });
+    Object.assign(this.above, { tabIndex: 0, role: "application", ariaLabel: `${name}. ${KEYS}` });
+    this.tip = Object.assign(element("div", "tip"), { hidden: true, role: "status" });
     pane.append(this.below, this.above, this.tip);
-    const clicked = (event) => {
-      const point = this.pointAt(event.offsetX, event.offsetY);
-      if (point) picked(point.key);
-    };
-    onDrag(this.above, (dx, dy) => this.#pan(dx, dy), clicked);
-    onZoom(this.above, (factor, event) => this.#zoom(factor, event));
+    const pick = (point) => point && picked(point.key);
+    onDrag(this.above, (dx, dy) => this.#pan(dx, dy), ({ offsetX, offsetY }) => pick(this.pointAt(offsetX, offsetY)));
+    onZoom(this.above, (factor, { offsetX, offsetY }) => this.#zoom(factor, [offsetX, offsetY]));
+    onKeys(this.above, {
+      arrow: (dx, dy) => this.#step(dx, dy),
+      zoom: (factor) => this.#zoom(factor, this.#cursorPixel),
+      reset: () => this.fit(),
+      enter: () => pick(this.cursor),
+    });
     this.above.addEventListener("pointermove", (event) => this.#hover(event));
-    this.above.addEventListener("pointerleave", () => (this.tip.hidden = true));
+    for (const name of ["pointerleave", "blur"]) this.above.addEventListener(name, () => this.#pointTo(null));
     this.above.addEventListener("dblclick", () => this.fit());
     new ResizeObserver(() => this.draw()).observe(pane);
   }
 
   setPoints(points) {
     this.points = points.toSorted((a, b) => ORDER.indexOf(a.mark) - ORDER.indexOf(b.mark));
-  }
-
-  pixel([x, y]) {
-    const [left, right, bottom, top] = this.box;
-    const [x0, x1, y0, y1] = this.edges;
-    return [x0 + ((x1 - x0) * (x - left)) / (right - left), y0 + ((y1 - y0) * (y - bottom)) / (top - bottom)];
   }
 
   // On the edge, if it lies beyond.
@@ -49,15 +49,9 @@ export class Scatter {
     return place[0] >= this.box[0] && place[0] <= this.box[1] && place[1] >= this.box[2] && place[1] <= this.box[3];
   }
 
-  line(pen, places, colour, width) {
-    pen.beginPath();
-    for (const place of places) pen.lineTo(...this.pixel(place));
-    Object.assign(pen, { strokeStyle: colour, lineWidth: width }).stroke();
-  }
-
   draw() {
     const { pen, width, height } = cleared(this.below);
-    this.edges = [this.inset[0], width - this.inset[1], height - this.inset[2], this.inset[3]];
+    this.sized(width, height);
     if (!width || !height) return;
     this.drawBelow(pen);
     this.redrawAbove();
@@ -69,29 +63,55 @@ export class Scatter {
   }
 
   redrawAbove() {
-    if (this.edges) this.drawAbove(cleared(this.above).pen);
+    if (!this.edges) return;
+    const { pen } = cleared(this.above);
+    this.drawAbove(pen);
+    if (this.cursor) disc(pen, ...this.#cursorPixel, 8, null, "#0b6bb8", 1.5);
   }
 
-  // A training shape gives way to a trial that is nearly as close.
   pointAt(x, y) {
-    let [nearest, least] = [null, GRASP];
-    for (const point of this.points) {
-      const [across, down] = this.pixel(point.place);
-      const distance = Math.hypot(across - x, down - y) + (point.mark === "training" ? 3 : 0);
-      if (distance <= least && this.inView(point.place)) [nearest, least] = [point, distance];
-    }
-    return nearest;
+    const near = this.points
+      .filter(({ place }) => this.inView(place))
+      .map((point) => ({ point, distance: Math.hypot(...this.pixel(point.place).map((at, side) => at - [x, y][side])) }))
+      .filter(({ distance }) => distance <= GRASP);
+    const layer = ({ point, distance }) => (distance <= ON_MARK ? ORDER.indexOf(point.mark) : -1);
+    return near.sort((a, b) => layer(b) - layer(a) || a.distance - b.distance)[0]?.point;
   }
 
-  #hover({ offsetX: x, offsetY: y, buttons }) {
-    const point = buttons ? null : this.pointAt(x, y);
-    this.tip.hidden = !point;
+  #hover({ offsetX, offsetY, buttons }) {
+    const point = buttons ? null : this.pointAt(offsetX, offsetY);
     this.above.style.cursor = point ? "pointer" : "";
+    if (point !== this.cursor) this.#pointTo(point);
+  }
+
+  // To the nearest point that way, where an offset to the side counts double. The first press takes the nearest of all.
+  #step(dx, dy) {
+    const [x, y] = this.#cursorPixel;
+    let [nearest, least] = [this.cursor, Infinity];
+    for (const point of this.points.filter(({ place }) => this.inView(place))) {
+      const [across, down] = this.pixel(point.place);
+      const [ahead, aside] = [(across - x) * dx + (down - y) * dy, (across - x) * dy - (down - y) * dx];
+      const distance = Math.hypot(ahead, 2 * aside);
+      if ((ahead > 0 || !this.cursor) && distance <= least) [nearest, least] = [point, distance];
+    }
+    this.#pointTo(nearest);
+  }
+
+  #pointTo(point) {
+    this.cursor = point;
+    this.tip.hidden = !point;
+    this.redrawAbove();
     if (!point) return;
     this.tip.textContent = point.title;
-    const { offsetWidth, offsetHeight } = this.tip;
+    const [[x, y], { offsetWidth, offsetHeight }] = [this.#cursorPixel, this.tip];
     this.tip.style.left = `${Math.max(0, Math.min(x - offsetWidth / 2, this.above.clientWidth - offsetWidth))}px`;
     this.tip.style.top = `${y < offsetHeight + 12 ? y + 18 : y - offsetHeight - 12}px`;
+  }
+
+  // With no cursor, that of the design shown, or else the middle.
+  get #cursorPixel() {
+    const [left, right, bottom, top] = this.box;
+    return this.pixelWithin(this.cursor?.place ?? this.place ?? [(left + right) / 2, (bottom + top) / 2]);
   }
 
   // The points' own units to a pixel, across and down.
@@ -104,9 +124,9 @@ export class Scatter {
     this.#moveTo(this.box.map((end, side) => end - (side < 2 ? dx * across : dy * down)));
   }
 
-  #zoom(factor, { offsetX, offsetY }) {
+  #zoom(factor, [x, y]) {
     const [across, down] = this.#units;
-    const fixed = [this.box[0] + (offsetX - this.edges[0]) * across, this.box[2] + (offsetY - this.edges[2]) * down];
+    const fixed = [this.box[0] + (x - this.edges[0]) * across, this.box[2] + (y - this.edges[2]) * down];
     this.#moveTo(this.box.map((end, side) => fixed[side >> 1] + (end - fixed[side >> 1]) / factor));
   }
 

@@ -2,7 +2,7 @@
 
 const GAP = 0.07; // between views, over the largest
 
-function boxOf(points) {
+export function boxOf(points) {
   const box = [Infinity, -Infinity, Infinity, -Infinity];
   for (const [x, y] of points) {
     [box[0], box[1]] = [Math.min(box[0], x), Math.max(box[1], x)];

@@ -1,31 +1,33 @@
 // The shape in three dimensions. A surface is coloured by how far each point has moved.
 
-import { $, element, onDrag, onZoom, sizeOf } from "./dom.js";
+import { $, element, onDrag, onKeys, onZoom, sizeOf } from "./dom.js";
 import { normalsOf, shade } from "./raster.js";
 import { written } from "./ticks.js";
 
 const HOME = { turn: -2.35, tilt: 0.55, zoom: 1 }; // from ahead, above and to port
-const HINT = "drag to turn · scroll to zoom";
+const HINT = "drag, or use the arrow keys, to turn";
 const SETTLED_MS = 200;
+const KEY_PIXELS = 20; // the drag that one press of an arrow key stands for
 
 export class Solid {
   constructor() {
     this.canvas = $("#solid canvas");
     this.pose = { ...HOME };
     this.buffers = new Map();
-    onDrag(this.canvas, (dx, dy) => {
-      this.pose.turn -= dx / 120;
-      this.pose.tilt = Math.max(-Math.PI / 2, Math.min(Math.PI / 2, this.pose.tilt + dy / 120));
+    const posed = (change) => (...given) => {
+      Object.assign(this.pose, change(...given));
       this.#draw();
-    });
-    onZoom(this.canvas, (factor) => {
-      this.pose.zoom = Math.max(0.3, Math.min(20, this.pose.zoom * factor));
-      this.#draw();
-    });
-    this.canvas.addEventListener("dblclick", () => {
-      this.pose = { ...HOME };
-      this.#draw();
-    });
+    };
+    const turn = posed((dx, dy) => ({
+      turn: this.pose.turn - dx / 120,
+      tilt: Math.max(-Math.PI / 2, Math.min(Math.PI / 2, this.pose.tilt + dy / 120)),
+    }));
+    const zoom = posed((factor) => ({ zoom: Math.max(0.3, Math.min(20, this.pose.zoom * factor)) }));
+    const reset = posed(() => HOME);
+    onDrag(this.canvas, turn);
+    onZoom(this.canvas, zoom);
+    onKeys(this.canvas, { arrow: (dx, dy) => turn(KEY_PIXELS * dx, KEY_PIXELS * dy), zoom, reset });
+    this.canvas.addEventListener("dblclick", reset);
     new ResizeObserver(() => {
       this.buffers.clear();
       this.#draw();
@@ -41,8 +43,8 @@ export class Solid {
     const { heat, most } = movement(mesh.vertices, other?.vertices);
     this.mesh = { ...mesh, ...normalsOf(mesh), heat };
     this.frame = frameOf(mesh.vertices, this.frame);
-    const scale = [`moved from ${otherTitle} by 0`, element("span", "heat"), `${rough ? "≈ " : ""}${written(most, 3)} · `];
-    $("#solid figcaption").replaceChildren(...(most ? scale : []), HINT);
+    const scale = [`moved from ${otherTitle} by 0`, element("span", "heat"), `${rough ? "≈ " : ""}${written(most, 3)}`];
+    $("#solid figcaption").replaceChildren(...(most ? scale : [HINT]));
     this.#draw();
   }
 

@@ -1,0 +1,112 @@
+// All that the user has chosen. It is kept in the address, so that a reload loses nothing, and can be undone.
+//
+// `to` is the design that was loaded last, and `from` is the one before it. Each is a choice, as in designs.py.
+// At either end of the morph between them, the sliders change that end. Elsewhere they change `between`.
+// `against` is the design that is compared with, and `held` has the measures that were typed.
+
+const MOST_UNDONE = 200;
+const GESTURE_MS = 1000; // within which changes by one control are undone together
+const SETTLED_MS = 150; // browsers ignore an address that is changed too often
+
+export class State {
+  #past;
+  #future;
+  #gesture = {};
+  #timer;
+
+  constructor(about, changed) {
+    Object.assign(this, { changed, last: about.frames - 1 });
+    const against = about.baseline && { start: about.baseline };
+    this.home = { from: null, to: { start: about.home }, frame: this.last, between: {}, against, held: {} };
+    this.now = this.inAddress(location.href) ?? this.home;
+    [this.#past, this.#future] = JSON.parse(sessionStorage.getItem(location.pathname)) ?? [[], []];
+    addEventListener("hashchange", () => this.set(this.inAddress(location.href) ?? this.home));
+  }
+
+  // Null if the text holds no state.
+  inAddress(text) {
+    try {
+      const given = JSON.parse(decodeURIComponent(text.slice(text.indexOf("#") + 1)));
+      return given.to.start ? { ...this.home, ...given } : null;
+    } catch {
+      return null;
+    }
+  }
+
+  get #edited() {
+    const { from, frame } = this.now;
+    return !from || frame === this.last ? "to" : frame === 0 ? "from" : "between";
+  }
+
+  // The design that is shown.
+  get design() {
+    const { from, to, frame } = this.now;
+    const own = this.now[this.#edited];
+    return this.#edited === "between" ? { start: from, end: to, frame, ...own } : own;
+  }
+
+  // By default, a design is compared with what it was before the sliders or the morph changed it.
+  get against() {
+    const { steps, frozen, ...unmoved } = this.design;
+    return this.now.against ?? (this.#edited === "between" ? this.now.from : unmoved);
+  }
+
+  get canUndo() {
+    return this.#past.length > 0;
+  }
+
+  get canRedo() {
+    return this.#future.length > 0;
+  }
+
+  // The design that was shown becomes the start of the morph, with all its changes.
+  load(choice) {
+    const { design } = this;
+    const isShown = !design.end && !design.steps?.some(Boolean) && JSON.stringify(choice) === JSON.stringify({ start: design.start });
+    if (isShown) return this.changed();
+    this.set({ from: design, to: { frozen: design.frozen, ...choice }, frame: this.last, between: {}, held: {} });
+  }
+
+  // Changes the `steps` or the `frozen` parts of the design shown.
+  edit(changes, { control, held = {} } = {}) {
+    this.set({ [this.#edited]: { ...this.now[this.#edited], ...changes }, held }, control);
+  }
+
+  set(changes, control) {
+    const next = { ...this.now, ...changes };
+    if (JSON.stringify(next) !== JSON.stringify(this.now)) {
+      const goesOn = control && control === this.#gesture.control && Date.now() - this.#gesture.time < GESTURE_MS;
+      if (!goesOn) this.#past = [...this.#past.slice(1 - MOST_UNDONE), this.now];
+      this.#future = [];
+    }
+    this.#go(next, control);
+  }
+
+  undo() {
+    if (!this.canUndo) return;
+    this.#future.push(this.now);
+    this.#go(this.#past.pop());
+  }
+
+  redo() {
+    if (!this.canRedo) return;
+    this.#past.push(this.now);
+    this.#go(this.#future.pop());
+  }
+
+  // Writes the address at once. It is called when a control is let go.
+  settle() {
+    clearTimeout(this.#timer);
+    history.replaceState(null, "", `#${encodeURIComponent(JSON.stringify(this.now))}`);
+    sessionStorage.setItem(location.pathname, JSON.stringify([this.#past, this.#future]));
+  }
+
+  #go(next, control) {
+    this.now = next;
+    this.#gesture = { control, time: Date.now() };
+    this.changed();
+    clearTimeout(this.#timer);
+    if (control) this.#timer = setTimeout(() => this.settle(), SETTLED_MS);
+    else this.settle();
+  }
+}
