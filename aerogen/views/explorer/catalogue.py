@@ -180,7 +180,7 @@ def state_of(trial: Trial) -> str:
 
 
 def _notes(found: Findings | None) -> dict[Trial, str]:
-    """What each trial is to the study and to its report. A baseline is called best only if nothing else is."""
+    """What each trial is to the study and to its report. A baseline is best only if nothing else is."""
     if found is None:
         return {}
     notes, is_front = {trial: state_of(trial) for trial in found.trials}, len(found.best) > 1
