@@ -219,7 +219,7 @@ class Aircraft(Shape):
         from aerogen.shapes.aircraft.solid_mesh import overlapping_parts
 
         if (mesh := self._mesh) is None:
-            return overlapping_parts(self.airframe, with_pylons=not rough)
+            return overlapping_parts(self.airframe, rough=rough)
         return mesh.solid(self.airframe, rough=rough and self.heavy)
 
     @property

@@ -5,10 +5,8 @@ from manifold3d import CrossSection, OpType
 
 from aerogen.shapes.aircraft.airframe import Airframe
 from aerogen.shapes.aircraft.mounting import pylons
-from aerogen.shapes.aircraft.skins import Spacing, skins
+from aerogen.shapes.aircraft.skins import ROUGH, skins
 from aerogen.shapes.kind import Array
-
-_CHORDWISE = 9  # panels, which are enough at the size of a picture
 
 
 def airframe_edges(airframe: Airframe) -> list[Array]:
@@ -19,8 +17,7 @@ def airframe_edges(airframe: Airframe) -> list[Array]:
 
 def three_views(airframe: Airframe, *, with_pylons: bool) -> list[list[Array]]:
     """Closed curves to the right and upwards: from above with the nose up, from port, and from ahead."""
-    spacing = Spacing(_CHORDWISE)
-    parts, joints = list(skins(airframe, spacing)), list(pylons(airframe, spacing)) if with_pylons else []
+    parts, joints = list(skins(airframe, ROUGH)), list(pylons(airframe, ROUGH)) if with_pylons else []
     top = [_from_above(airframe), *(_hull(skin.rings[..., :2]) for skin in joints)]
     side, front = [], []
     for skin in parts + joints:

@@ -41,6 +41,9 @@ class Spacing:
         return np.interp(np.arange(ends[-1] + 1), ends, stations)
 
 
+ROUGH = Spacing(9)  # which is enough at the size of a picture
+
+
 class PartSkin(NamedTuple):
     name: str  # of the part
     rings: Array

@@ -10,7 +10,7 @@ from manifold3d import Manifold, Mesh64, OpType
 from aerogen.errors import ShapeError
 from aerogen.shapes.aircraft.airframe import Airframe
 from aerogen.shapes.aircraft.mounting import pylons
-from aerogen.shapes.aircraft.skins import PartSkin, Spacing, skins, triangles
+from aerogen.shapes.aircraft.skins import ROUGH, PartSkin, Spacing, skins, triangles
 from aerogen.shapes.kind import Array
 from aerogen.shapes.surface.files import WRITERS
 from aerogen.shapes.surface.mesh import Mesh, directions, edges_of, has_three_vertices, places, vector_areas
@@ -104,9 +104,10 @@ def lofted(
     raise ShapeError(f"This airframe cannot be lofted as one watertight solid: {fault}.")
 
 
-def overlapping_parts(airframe: Airframe, *, with_pylons: bool = True) -> tuple[Array, Array]:
+def overlapping_parts(airframe: Airframe, *, rough: bool = False) -> tuple[Array, Array]:
     """Vertices and faces of the parts and pylons, left to overlap: the look of the solid, made sooner."""
-    meshes = [triangles(skin.rings) for skin in next(attempts(airframe, Spacing(), with_pylons=with_pylons))]
+    parts = next(attempts(airframe, ROUGH if rough else Spacing(), with_pylons=not rough))
+    meshes = [triangles(skin.rings) for skin in parts]
     vertices, faces = zip(*meshes, strict=True)
     firsts = np.cumsum([0, *map(len, vertices[:-1])])
     return np.concatenate(vertices), np.concatenate([a + b for a, b in zip(faces, firsts, strict=True)])

@@ -83,14 +83,12 @@ class Answers:
         """What is drawn at once when a slider moves. Numbers that would hold it up are left to follow."""
         explorer, design, other = self.explorer, self.explorer.design(choice), self.explorer.design(against)
         is_quick = explorer.study is not None and explorer.space.kind.quick and explorer.live.quick
-        tracks = explorer.tracks(choice).astype(int).tolist() if self._follows_data else []
         answer = {
             "title": design.title,
             "against": other.title,
             "same": design is other,
             "place": explorer.positions(design.latent)[0].tolist(),
             "among_data": explorer.among_data(design) if self._follows_data else None,
-            "tracks": ["".join(map(str, track)) for track in tracks],
             "measures": None if _is_slow(design) else self.measures(choice, against),
             "outputs": self.outputs(choice, against) if is_quick else None,
         }

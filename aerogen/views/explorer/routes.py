@@ -72,6 +72,7 @@ class Routes:
             "measures": lambda query: answers.measures(*query.pair),
             "outputs": lambda query: answers.outputs(*query.pair),
             "plots": lambda query: answers.plots(*query.pair, query.parsed("flow", _TEXTS)),
+            "tracks": lambda query: explorer.tracks(query.design).tolist(),
             "effects": self._giving_way(lambda query, stop: answers.effects(query.design, stop)),
             "validity": self._giving_way(
                 lambda query, stop: explorer.validity(

@@ -9,6 +9,8 @@ import { Outputs } from "./numbers.js";
 import { Plots } from "./plots.js";
 import { Solid } from "./solid.js";
 
+const PAUSE_MS = 120; // in a slider's movement, after which what would hold it up is asked for
+
 const same = (one, other) => JSON.stringify(one) === JSON.stringify(other);
 
 // Keeps the last drawing, since the design that is compared with seldom changes.
@@ -85,7 +87,6 @@ export class Display {
     this.#showSolid(view, other, about.heavy);
     $("#title").textContent = $("#title").title = view.title;
     $("#against").placeholder = $("#against").title = view.against;
-    this.sliders.shade(view.tracks);
     this.map.showPlace(view.place);
 
     followers.measures.follow(view.measures ? null : query);
@@ -95,6 +96,7 @@ export class Display {
     if (current) this.#showOutputs(view.outputs);
     this.plots?.follow(query, [view.title, view.against]);
     followers.effects.follow({ design: query.design });
+    if (about.follows_data) followers.tracks.follow({ design: query.design });
     if (this.checked !== undefined) this.checkSlider(this.checked);
     if (about.solid) followers.fine.follow(query);
     document.dispatchEvent(new CustomEvent("drawn", { detail: this.sliders.stepsOf(query.design) }));
@@ -141,11 +143,12 @@ export class Display {
   #followers() {
     const follower = (name, delay, show, wait) => new Follower({ ask: (query) => ask(name, query), delay, show, wait });
     // While the surrogate learns a new result, this same design's numbers can stay.
-    const numbers = (name, show) => follower(name, 60, show, () => this[`${name}Of`] === this.shown || show(null));
+    const numbers = (name, show) => follower(name, PAUSE_MS, show, () => this[`${name}Of`] === this.shown || show(null));
     const compared = lastDrawing(false);
     return {
       measures: numbers("measures", (answer) => this.#showMeasures(answer)),
       outputs: numbers("outputs", (answer) => this.#showOutputs(answer)),
+      tracks: follower("tracks", PAUSE_MS, (answer) => this.sliders.shade(answer)),
       effects: follower("effects", 250, (answer) => this.sliders.label(answer), () => this.sliders.wait()),
       validity: follower("validity", 400, (valid, { slider }) => this.sliders.markInvalid(slider, valid), () => this.sliders.markInvalid()),
       // An aircraft's pylons, or all of a fine mesh's triangles, once it rests.

@@ -22,6 +22,7 @@ export class Sliders {
       input.addEventListener("dblclick", () => move(0));
       input.addEventListener("focus", () => focused(index));
       $("#sliders").append(element("div", "slider", row.effects, input, row.output));
+      this.#paint(row, { within: "00" });
       return row;
     });
     this.boxes = Object.entries(parts).map(([part, always]) => {
@@ -54,14 +55,14 @@ export class Sliders {
     $("#reset").disabled = !steps.some(Boolean);
   }
 
-  // Each track is a string with a 1 wherever the design would stay within the data.
+  // Each track says whether the design would stay within the data, at even places along its slider.
   shade(tracks) {
-    this.rows.forEach((row, index) => this.#paint(row, { within: tracks[index] ?? "00" }));
+    this.rows.forEach((row, index) => this.#paint(row, { within: digits(tracks[index]) }));
   }
 
   // `valid` says whether there is a valid design, at even places along one slider. The others lose their marks.
   markInvalid(slider, valid) {
-    this.rows.forEach((row, index) => this.#paint(row, { invalid: index === slider ? valid.map((one) => +!one).join("") : "00" }));
+    this.rows.forEach((row, index) => this.#paint(row, { invalid: index === slider ? digits(valid.map((one) => !one)) : "00" }));
   }
 
   wait() {
@@ -88,6 +89,8 @@ export class Sliders {
     row.input.style.setProperty("--track", `${stripes(invalid, "var(--bad)", "transparent")}, ${stripes(within, "var(--within)", "var(--rule)")}`);
   }
 }
+
+const digits = (flags) => flags.map(Number).join("");
 
 function shareOf({ share }) {
   if (share === undefined) return "";
