@@ -8,7 +8,6 @@ from pathlib import Path
 import pytest
 
 import aerogen
-from aerogen.datasets.fleet.catalogue import generated_fleet
 from aerogen.errors import InputError
 from aerogen.study.study import Study
 
@@ -141,8 +140,7 @@ def test_a_studys_own_results_rounded_by_a_spreadsheet_are_the_same(other, form)
         other.import_results(path)
 
 
-def test_a_row_whose_stated_size_is_not_the_shapes_is_refused(tmp_path):
-    space = aerogen.train(generated_fleet(12), method="pca", latent=2, progress=False)
+def test_a_row_whose_stated_size_is_not_the_shapes_is_refused(tmp_path, space):
     study = Study.create(tmp_path / "run", space, objectives={"fuel_mass": "minimise"}, length=37.6)
     [shape] = study.space.decode(space.latents[:1])
     shape.save(tmp_path / "big.json")

@@ -5,7 +5,6 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from aerogen.datasets.fleet.catalogue import generated_fleet
 from aerogen.errors import InputError
 from aerogen.study.settings import Settings
 from aerogen.study.study import Study
@@ -49,11 +48,16 @@ def study_file(folder, old="", new=""):
 
 
 @pytest.fixture(scope="module")
-def finished(tmp_path_factory):
+def finished(tmp_path_factory, model_file):
+    """Its training is replaced by the model that other tests share. The study of images trains its own."""
+
+    def train(data, *, output, progress, **options):
+        assert (data, options) == ("aircraft", {"method": "pca", "latent": 12, "seed": 0})
+        shutil.copy(model_file, output)
+
     folder = tmp_path_factory.mktemp("study")
-    train = models.train
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(models, "train", lambda data, **options: train(generated_fleet(120), **options))
+        patch.setattr(models, "train", train)
         return optimise(study_file(folder), folder / "run")
 
 
