@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from filelock import FileLock
 
 import aerogen
 from aerogen.datasets.aerofoils import database_files
@@ -49,10 +50,14 @@ def uiuc():
 
 @pytest.fixture(scope="session")
 def model_file(tmp_path_factory):
-    """A briefly trained model of 120 generated aircraft."""
-    path = tmp_path_factory.mktemp("model") / "aircraft.h5"
-    aerogen.train(generated_fleet(120), output=path, epochs=8, device="cpu", progress=False)
-    return path
+    """A briefly trained model of 120 generated aircraft. Parallel workers train it once, and each copy it."""
+    own = tmp_path_factory.getbasetemp()
+    shared = (own.parent if "PYTEST_XDIST_WORKER" in os.environ else own) / "shared-model"
+    with FileLock(shared.with_suffix(".lock")):
+        if not (shared / "aircraft.h5").exists():
+            fleet = generated_fleet(120)
+            aerogen.train(fleet, output=shared / "aircraft.h5", epochs=8, device="cpu", progress=False)
+    return shutil.copytree(shared, tmp_path_factory.mktemp("model"), dirs_exist_ok=True) / "aircraft.h5"
 
 
 @pytest.fixture(scope="session")

@@ -191,7 +191,9 @@ def test_help_needs_no_heavy_library(tmp_path):
 def test_a_prepared_set_trains_without_the_libraries_that_gpu_nodes_lack(tmp_path):
     generated_fleet(12).save(tmp_path / "set.h5")
     missing = ["pymoo", "pydantic", "trimesh", "manifold3d", "aerosandbox"]
-    said = run_without(missing, "import aerogen; aerogen.train('set.h5', output='m.h5', epochs=1)", tmp_path)
+    less = "from aerogen.datasets import augmentation as a; a.SMALL, a._TRAINING_SHAPES = 60, 600"
+    code = f"{less}; import aerogen; aerogen.train('set.h5', output='m.h5', epochs=1)"
+    said = run_without(missing, code, tmp_path)
     assert "Augmented with" in said
     assert "PCA" in said
     assert (tmp_path / "m-sheet.png").exists()
