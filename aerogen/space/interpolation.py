@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
+from aerogen.shapes.blending import smoothstep
 from aerogen.shapes.display import picture_of_all
 from aerogen.shapes.kind import Array, Kind, Shape
 from aerogen.space.paths import Paths
@@ -72,8 +73,7 @@ class MorphPath:
     def _frames(self, shares: Array) -> tuple[Array, Array, Array]:
         inner = shares[1:-1]
         residuals, fades = self._residuals
-        nearness = np.clip(1 - np.c_[inner, 1 - inner] / fades, 0, 1)
-        weights = nearness**2 * (3 - 2 * nearness)
+        weights = smoothstep(1 - np.c_[inner, 1 - inner] / fades)
         drawn = self.decode(self.path.at(inner)[0]) + np.tensordot(weights, residuals, axes=1)
         first, last = self._arrays
         arrays = self.kind.evened(np.array([first, *map(self.kind.tidied, drawn), last], dtype=np.float32))
