@@ -2,9 +2,12 @@
 
     python benchmarks/explorer.py MODEL.h5|STUDY_DIR...
 
+A source such as meshes.h5#A320 starts from the design of that name.
+
 The server is the real command, in a process of its own, and the moves are real key presses. A redraw is timed
-from the input event until the frame with the new shape, in three dimensions too, has been painted. Presses come at uneven intervals, so
-that many fall while slower answers are still being worked out. Needs playwright, and chromium on PATH.
+from the input event until the frame with the new shape, its 3D view and its measures has been painted.
+Presses come at uneven intervals, so that many fall while slower answers are still being worked out. It needs
+playwright, and chromium on PATH.
 """
 
 import argparse
@@ -48,13 +51,18 @@ def press(page: Page, moves: int) -> None:
     time.sleep(0.5)
 
 
-def measure(browser: Browser, source: str, moves: int) -> list[float]:
+def measure(browser: Browser, given: str, moves: int) -> list[float]:
+    source, _, name = given.partition("#")
     command = [sys.executable, "-m", "aerogen", "explore", source, "--no-browser"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
         try:
             page = browser.new_page(viewport={"width": 1366, "height": 768})
             page.goto(server.stdout.readline().split()[-1])
             page.wait_for_selector(".effects span")
+            if name:
+                page.fill("#search", name)
+                page.press("#search", "Enter")
+                page.wait_for_selector("#to:not(:empty)")
             page.locator(".slider input").first.press("ArrowLeft")
             if page.is_visible("#outputs"):
                 page.wait_for_selector("#outputs.predicted")
