@@ -121,7 +121,6 @@ $("#kept form").addEventListener("submit", (event) => keep(event).catch(report))
 $("#scrub").addEventListener("input", ({ target }) => state.set({ frame: target.valueAsNumber, held: {} }, target));
 $("#undo").addEventListener("click", () => state.undo());
 $("#redo").addEventListener("click", () => state.redo());
-document.addEventListener("change", ({ target }) => target.type === "range" && state.settle());
 document.addEventListener("keydown", (event) => {
   const key = event.key.toLowerCase();
   if (!(event.ctrlKey || event.metaKey) || !["z", "y"].includes(key) || event.target.type === "text") return;

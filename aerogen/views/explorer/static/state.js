@@ -6,7 +6,7 @@
 
 const MOST_UNDONE = 200;
 const GESTURE_MS = 1000; // within which changes by one control are undone together
-const SETTLED_MS = 150; // browsers ignore an address that is changed too often
+const SETTLED_MS = 400; // changing the address is slow, and browsers ignore it if it is done too often
 
 export class State {
   #past;
@@ -18,8 +18,15 @@ export class State {
     Object.assign(this, { changed, last: about.frames - 1 });
     const against = about.baseline && { start: about.baseline };
     this.home = { from: null, to: { start: about.home }, frame: this.last, between: {}, against, held: {} };
-    this.now = this.inAddress(location.href) ?? this.home;
-    [this.#past, this.#future] = JSON.parse(sessionStorage.getItem(location.pathname)) ?? [[], []];
+    // A reload may come before the address has caught up with a slider.
+    const left = JSON.parse(sessionStorage.getItem(location.pathname)) ?? { past: [], future: [] };
+    this.now = left.address === location.href ? left.now : (this.inAddress(location.href) ?? this.home);
+    [this.#past, this.#future] = [left.past, left.future];
+    if (left.now) this.#writeAddress();
+    addEventListener("pagehide", () => {
+      const leaving = { address: location.href, now: this.now, past: this.#past, future: this.#future };
+      sessionStorage.setItem(location.pathname, JSON.stringify(leaving));
+    });
     addEventListener("hashchange", () => this.set(this.inAddress(location.href) ?? this.home));
   }
 
@@ -94,11 +101,8 @@ export class State {
     this.#go(this.#future.pop());
   }
 
-  // Writes the address at once. It is called when a control is let go.
-  settle() {
-    clearTimeout(this.#timer);
+  #writeAddress() {
     history.replaceState(null, "", `#${encodeURIComponent(JSON.stringify(this.now))}`);
-    sessionStorage.setItem(location.pathname, JSON.stringify([this.#past, this.#future]));
   }
 
   #go(next, control) {
@@ -106,7 +110,7 @@ export class State {
     this.#gesture = { control, time: Date.now() };
     this.changed();
     clearTimeout(this.#timer);
-    if (control) this.#timer = setTimeout(() => this.settle(), SETTLED_MS);
-    else this.settle();
+    if (control) this.#timer = setTimeout(() => this.#writeAddress(), SETTLED_MS);
+    else this.#writeAddress();
   }
 }
