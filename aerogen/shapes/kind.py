@@ -329,6 +329,10 @@ class Kind:
         """Gives a decoded array the size of another, for a kind whose latents do not hold the size."""
         return array
 
+    def as_long_as(self, shape: Shape, other: Shape) -> Shape:
+        """Gives a decoded shape another's length, for a kind whose size may be that of another dimension."""
+        return shape
+
     def evened(self, frames: Array) -> Array:
         """Interpolates directly whatever the network should not decide in a morph's (n, ...) arrays."""
         return frames

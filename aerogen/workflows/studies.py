@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import os
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, suppress
@@ -245,6 +246,7 @@ def explore(
     if browser:
         server.open_browser()
     if block:
+        gc.freeze()  # or each full collection would stall the page while it went through PyTorch's objects
         with server, suppress(KeyboardInterrupt):
             server.wait()
     return server

@@ -10,9 +10,9 @@ import pytest
 import aerogen
 from aerogen import InputError, Study
 from aerogen.study.report.page import write_report
+from aerogen.views.explorer.answers import Answers
 from aerogen.views.explorer.designs import Choice
 from aerogen.views.explorer.explorer import Explorer
-from aerogen.views.explorer.responses import Answers
 
 BASELINE = np.array([0.2, 0.3, 0.9, 0.0])
 

@@ -4,6 +4,7 @@ import numpy as np
 from manifold3d import CrossSection, OpType
 
 from aerogen.shapes.aircraft.airframe import Airframe
+from aerogen.shapes.aircraft.measures import cabin_axis_z
 from aerogen.shapes.aircraft.mounting import pylons
 from aerogen.shapes.aircraft.skins import ROUGH, skins
 from aerogen.shapes.kind import Array
@@ -16,7 +17,11 @@ def airframe_edges(airframe: Airframe) -> list[Array]:
 
 
 def three_views(airframe: Airframe, *, with_pylons: bool) -> list[list[Array]]:
-    """Closed curves to the right and upwards: from above with the nose up, from port, and from ahead."""
+    """Closed curves to the right and upwards: from above with the nose up, from port, and from ahead.
+
+    Heights are from the cabin's axis or else the wing's root, so that any two aircraft can be overlaid.
+    """
+    datum = cabin_axis_z(airframe.fuselage) if airframe.fuselage else airframe.wing.z[0]
     parts, joints = list(skins(airframe, ROUGH)), list(pylons(airframe, ROUGH)) if with_pylons else []
     top = [_from_above(airframe), *(_hull(skin.rings[..., :2]) for skin in joints)]
     side, front = [], []
@@ -25,6 +30,7 @@ def three_views(airframe: Airframe, *, with_pylons: bool) -> list[list[Array]]:
         side += _swept(rings[..., ::2])
         front += _swept(rings[..., 1:]) if skin.lifting else [_hull(rings[..., 1:])]
     plan, profile, ahead = (CrossSection.batch_boolean(view, OpType.Add) for view in (top, side, front))
+    profile, ahead = (view.translate((0, -datum)) for view in (profile, ahead))
     above = (plan + plan.mirror((0, 1))).rotate(-90).to_polygons()
     return [above, profile.to_polygons(), (ahead + ahead.mirror((1, 0))).to_polygons()]
 

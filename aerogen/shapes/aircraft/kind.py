@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from numbers import Real
@@ -389,6 +390,16 @@ class AircraftKind(Kind):
 
     def sized_like(self, array: Array, other: Array) -> Array:
         return heights.with_size(array, heights.size_of(other))
+
+    def as_long_as(self, shape: Shape, other: Shape) -> Shape:
+        """An array's size is the longer of length and span, so a wing that grows would shrink the rest."""
+        assert isinstance(shape, Aircraft) and isinstance(other, Aircraft)
+        with suppress(ShapeError):
+            factor = other.unconfigured.length / shape.unconfigured.length
+            if not self.to_scale and not math.isclose(factor, 1):
+                values = heights.with_size(shape.values, factor * (heights.size_of(shape.values) or 0))
+                return shape.with_airframe(shape.unconfigured.scaled(factor), values=values)
+        return shape
 
     def evened(self, frames: Array) -> Array:
         """Changes the size by equal factors from frame to frame. An end with no size takes the other's."""

@@ -1,6 +1,6 @@
 """Every design that has a name: the baseline, trials, training shapes, uploads and kept designs.
 
-Each has a key, by which a `Choice` starts from it: "baseline", "trial/N", "shape/N", "upload/X" or "kept/X".
+Each has a key, by which a `Choice` starts from it: "baseline", "trial/N", "shape/N" or "saved/LABEL".
 """
 
 import re
@@ -28,7 +28,7 @@ from aerogen.views.explorer.designs import Design
 from aerogen.views.explorer.live_study import LiveStudy
 from aerogen.views.explorer.saved_designs import SavedDesigns
 
-BASELINE = "baseline"
+BASELINE, SAVED = "baseline", "saved"
 _TYPICAL_AMONG = 2000  # training shapes
 _MOST_FOUND = 30
 
@@ -52,7 +52,10 @@ def title_of(trial: Trial) -> str:
 
 
 class Catalogue:
-    """Uploads last as long as this object does, and so do kept designs unless they have a `folder`."""
+    """Uploads last as long as this object does, and so do kept designs unless they have a `folder`.
+
+    A design that is removed is no longer listed, but its key goes on working for what was made from it.
+    """
 
     def __init__(
         self, space: DesignSpace, live: LiveStudy | None, coverage: Coverage, folder: Path | None
@@ -60,23 +63,25 @@ class Catalogue:
         self._space, self._live, self._coverage = space, live, coverage
         self.has_baseline = live is not None and live.study.storage.manifest.baseline is not None
         finalize(self, shutil.rmtree, scratch := Path(mkdtemp(prefix="aerogen-")), ignore_errors=True)
-        self.saved = {
-            "kept": SavedDesigns(folder or scratch / "kept", space.kind),
-            "upload": SavedDesigns(scratch / "uploads", space.kind),
-        }
+        self.kept = SavedDesigns(folder or scratch / "kept", space.kind)
+        self.uploads, self._removed = (
+            SavedDesigns(scratch / name, space.kind) for name in ("new", "removed")
+        )
         self.design = lru_cache(64)(self._design)
 
-    def save(self, group: str, shape: Shape, name: str, file: Path | None) -> str:
-        """Returns its key. `group` is "kept" or "upload"."""
-        key = f"{group}/{self.saved[group].save(shape, name, file)}"
+    def save(self, designs: SavedDesigns, shape: Shape, name: str, file: Path | None) -> str:
+        """Saves a shape among `kept` or `uploads`, and returns its key."""
+        label = designs.save(shape, name, file)
         self.design.cache_clear()  # it may have had another name
-        return key
+        return f"{SAVED}/{label}"
 
     def remove(self, key: str) -> None:
-        group, _, label = key.partition("/")
-        if group not in self.saved:
-            raise InputError(f"Only a kept design or an upload can be removed, and {key!r} is neither.")
-        self.saved[group].remove(label)
+        label = key.removeprefix(f"{SAVED}/")
+        for designs in (self.kept, self.uploads):
+            if name := designs.names().get(label):
+                shape, file = designs.read(label)
+                self._removed.save(shape, name, file, label=label)
+                designs.remove(label)
         self.design.cache_clear()
 
     @cached_property
@@ -102,10 +107,10 @@ class Catalogue:
 
     def own(self) -> list[Match]:
         """The kept designs and the uploads."""
+        kept = self.kept.names()
         return [
-            Match(f"{group}/{label}", name, group)
-            for group, designs in self.saved.items()
-            for label, name in designs.names().items()
+            Match(f"{SAVED}/{label}", name, "kept" if label in kept else "upload")
+            for label, name in (self.uploads.names() | kept).items()
         ]
 
     def find(self, text: str) -> list[Match]:
@@ -119,8 +124,10 @@ class Catalogue:
             letters = "".join(_words(f"{match.title} {match.note}"))
             return all(word in letters for word in wanted)
 
-        def partial_words(match: Match) -> int:
-            return len({*wanted} - {*_words(match.title)}) + len({*wanted} - {*_words(match.note)})
+        def partial_words(match: Match) -> tuple[int, int]:
+            """The words that it lacks as whole words, and then those that its name does."""
+            beyond_title = {*wanted} - {*_words(match.title)}
+            return len(beyond_title - {*_words(match.note)}), len(beyond_title)
 
         found = filter(has_all, self._all())
         return list(islice(sorted(found, key=partial_words) if wanted else found, _MOST_FOUND))
@@ -144,27 +151,29 @@ class Catalogue:
         if self._live and self.has_baseline and key == BASELINE:
             folder = self._live.study.folder
             shape, latent = stored_baseline(folder, self._space.kind), read_arrays(folder / ANCHOR)["latent"]
-            return self._users(shape, latent, "the baseline")
+            return self._with_fit(shape, latent, "the baseline")
         if self._live and group == "trial" and number >= 0:
             return self._trial(self._live.study.trial(number))
         if group == "shape" and 0 <= number < len(self._space.names):
             return self._training_shape(number)
-        if group in self.saved and (name := self.saved[group].names().get(label)):
-            shape, file = self.saved[group].read(label)
-            return replace(self._users(shape, self._space.encode([shape])[0], name), file=file)
-        if group == "upload":
-            raise InputError(
-                "That design came from an upload before the explorer restarted. Upload it again."
-            )
+        if group == SAVED:
+            return self._saved(label)
         raise InputError(f"There is no design {key!r} here.")
 
-    def _users(self, shape: Shape, latent: Array, title: str) -> Design:
+    def _saved(self, label: str) -> Design:
+        for designs in (self.kept, self.uploads, self._removed):
+            if name := designs.names().get(label):
+                shape, file = designs.read(label)
+                return replace(self._with_fit(shape, self._space.encode([shape])[0], name), file=file)
+        raise InputError("That design comes from a file that was not kept. Upload the file again.")
+
+    def _with_fit(self, shape: Shape, latent: Array, title: str) -> Design:
         return Design(shape, latent, title, misfit=self._coverage.misfits(shape, latent))
 
     def _trial(self, trial: Trial) -> Design:
         if trial.origin == "baseline":
             return self.design(BASELINE)
-        make = Design if trial.origin in PROPOSED else self._users
+        make = Design if trial.origin in PROPOSED else self._with_fit
         return replace(make(trial.shape, np.array(trial.latent), title_of(trial)), trial=trial.number)
 
     def _training_shape(self, row: int) -> Design:

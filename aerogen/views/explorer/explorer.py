@@ -23,13 +23,15 @@ from aerogen.views.explorer.coverage import Coverage
 from aerogen.views.explorer.designs import FRAMES, REACH, Choice, Design
 from aerogen.views.explorer.directions import Directions
 from aerogen.views.explorer.live_study import LiveStudy
+from aerogen.views.explorer.saved_designs import label_of
 from aerogen.views.explorer.sensitivities import Measure, leading_measures, steps_towards
 from aerogen.views.explorer.sliders import LatentSliders, Sliders, VariableSliders
 
 KEPT_FOLDER = "kept-designs"  # in a study's folder
 _TRACK = np.linspace(-REACH, REACH, 61)
 _SCAN = np.linspace(-REACH, REACH, 31)
-_LONGEST_NAME = 80
+_LONGEST_NAME, _LONGEST_END = 80, 40  # letters: of a kept design's name, and of an end's in a frame's title
+_INSIDE = 3e-5  # of a limit, which is more than a typed value is missed by and less than the page shows
 
 Interruption = Callable[[], None]  # called between the parts of a slow answer, which it may end by raising
 
@@ -52,7 +54,11 @@ class Explorer:
         self._map, self.sliders = self.coverage.directions, self._sliders()
         if isinstance(self.sliders, LatentSliders) and not self.catalogue.has_baseline:
             self._map = self.sliders.directions
-        self.home = self.catalogue.featured()
+
+    @property
+    def home(self) -> str:
+        """The key of the design that the page opens on."""
+        return self.catalogue.featured()
 
     # Designs.
 
@@ -94,16 +100,19 @@ class Explorer:
         shape = shape or self.space.configured(**settings).read(source)
         if self.study and (trial := self.live.trial_of(Design(shape, np.zeros(0), title))):
             return key_of(trial)
-        return self.catalogue.save("upload", shape, title, file)
+        return self.catalogue.save(self.catalogue.uploads, shape, title, file)
 
     def keep(self, choice: Choice, name: str) -> str:
         """Stores the design's exact shape under a name, and returns its key."""
         design, name = self.design(choice), " ".join(name.split())
         if not 0 < len(name) <= _LONGEST_NAME:
             raise InputError(f"Give the design a name of 1 to {_LONGEST_NAME} characters.")
-        if name in self.catalogue.saved["kept"].names().values():
+        names = self.catalogue.kept.names()
+        if name in names.values():
             raise InputError(f"A kept design is named {name!r} already. Choose another name, or remove it.")
-        return self.catalogue.save("kept", design.shape, name, design.file)
+        if other := names.get(label_of(design.shape)):
+            raise InputError(f"This design is kept already, as {other!r}.")
+        return self.catalogue.save(self.catalogue.kept, design.shape, name, design.file)
 
     # The sliders.
 
@@ -129,8 +138,17 @@ class Explorer:
             if not np.isfinite(value):
                 raise InputError(f"{name} must be a finite number, not {value}.")
         steps = self._steps(choice)
-        steps = steps_towards(self._measure(choice), steps, wanted) if wanted else steps
+        if wanted:
+            aims = {name: self._inside_limits(name, value) for name, value in wanted.items()}
+            steps = steps_towards(self._measure(choice), steps, aims)
         return replace(choice, steps=tuple(steps.round(6).tolist()))
+
+    def _inside_limits(self, name: str, value: float) -> float:
+        """A value that is on a limit is moved just inside it, so that rounding cannot break the limit."""
+        for limit in self._live.goals.constraints if self._live else ():
+            if limit.name == name and 0 <= limit.relative_margin(value) < _INSIDE:
+                return limit.limit - limit.sign * _INSIDE * (abs(limit.limit) or 1)
+        return value
 
     def tracks(self, choice: Choice) -> Array:
         """(k, 61) whether the design would lie among the data, at even places along each slider."""
@@ -189,10 +207,10 @@ class Explorer:
             return VariableSliders(variables)
         design, own = self.design(self.catalogue.reference), self.coverage.directions
         own = Directions.of(self.space, near=design.latent) if self.catalogue.has_baseline else own
-        unturned, count = LatentSliders(self.space, own), self.space.latent
+        unsigned, count = LatentSliders(self.space, own), self.space.latent
 
         def measure(steps: Array) -> dict[str, float]:
-            return unturned.moved(design, steps, ()).measures
+            return unsigned.moved(design, steps, ()).measures
 
         # To the right, a slider raises the measure that it is first labelled with.
         leading = leading_measures(measure, count, favoured=self._favoured)
@@ -209,8 +227,11 @@ class Explorer:
 
     def _morph(self, start: Design, end: Design) -> list[Design]:
         frames = self.sliders.morph(start, end)
+        first, last = (
+            each.title[:_LONGEST_END] + "…" * (len(each.title) > _LONGEST_END) for each in (start, end)
+        )
         between = [
-            Design(shape, latent, f"{share:.0%} from {start.title} to {end.title}", misfit=nearer.misfit)
+            Design(shape, latent, f"{share:.0%} from {first} to {last}", misfit=nearer.misfit)
             for shape, latent, share in zip(*frames, np.linspace(0, 1, FRAMES), strict=True)
             for nearer in [start if share < 0.5 else end]
         ]

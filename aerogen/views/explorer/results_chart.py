@@ -39,8 +39,8 @@ def _point(trial: Trial, place: list[float], goals: Goals) -> dict[str, Any]:
 def _axis(name: str, trials: list[Trial], best: list[Trial], reader: Reader) -> dict[str, Any]:
     sign = next((g.sign for g in reader.goals.objectives if g.name == name and g.target is None), 0)
     done = [trial for trial in trials if trial.status == "done" and name in trial.values]
-    kept = [*best, *(trial for trial in done if trial.origin == "baseline")] or done
-    values, held = (np.array([trial.values[name] for trial in some]) for some in (done, kept))
+    in_view = [*best, *(trial for trial in done if trial.origin == "baseline")] or done
+    values, held = (np.array([trial.values[name] for trial in some]) for some in (done, in_view))
     return {
         "name": name,
         "label": reader.label(name),
@@ -51,9 +51,9 @@ def _axis(name: str, trials: list[Trial], best: list[Trial], reader: Reader) -> 
     }
 
 
-def _range(values: Array, kept: Array, sign: int) -> Range:
+def _range(values: Array, held: Array, sign: int) -> Range:
     """An axis range that holds the best trials and the baseline, and leaves out outliers."""
     if not len(values):
         return 0, 1
-    low, high = objective_window(values, kept, sign) if sign else window(values, kept)
+    low, high = objective_window(values, held, sign) if sign else window(values, held)
     return float(low), float(high)

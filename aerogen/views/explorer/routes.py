@@ -15,9 +15,9 @@ from starlette.routing import Route
 
 from aerogen.errors import InputError
 from aerogen.views.explorer import drawings
+from aerogen.views.explorer.answers import Answer, Answers
 from aerogen.views.explorer.designs import Choice
 from aerogen.views.explorer.explorer import Explorer, Interruption
-from aerogen.views.explorer.responses import Answer, Answers
 
 MOST_UPLOAD_BYTES = 256 * 2**20
 _CHOICE, _TEXTS, _NUMBER = TypeAdapter(Choice), TypeAdapter(dict[str, str]), TypeAdapter(int)
@@ -73,8 +73,8 @@ class Routes:
             "outputs": lambda query: answers.outputs(*query.pair),
             "plots": lambda query: answers.plots(*query.pair, query.parsed("flow", _TEXTS)),
             "tracks": lambda query: explorer.tracks(query.design).tolist(),
-            "effects": self._giving_way(lambda query, stop: answers.effects(query.design, stop)),
-            "validity": self._giving_way(
+            "effects": self._interruptible(lambda query, stop: answers.effects(query.design, stop)),
+            "validity": self._interruptible(
                 lambda query, stop: explorer.validity(
                     query.design, query.parsed("slider", _NUMBER), interruption=stop
                 )
@@ -105,7 +105,7 @@ class Routes:
             "folder": folder and folder.name,
         }
 
-    def _giving_way(self, function: Callable[[Query, Interruption], Any]) -> Callable[[Query], Any]:
+    def _interruptible(self, function: Callable[[Query, Interruption], Any]) -> Callable[[Query], Any]:
         """Python's threads share one core, so a slow answer stops, and gives null, when a slider moves."""
 
         def answer(query: Query) -> Any:

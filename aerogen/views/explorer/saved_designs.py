@@ -6,6 +6,7 @@ import shutil
 import time
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -17,6 +18,10 @@ from aerogen.study.stored_shapes import read_shape, write_shape
 
 _RECORD, _VERSION = "design.json", 1
 _LABEL = re.compile(r"[0-9a-f]{12}")
+
+
+def label_of(shape: Shape) -> str:
+    return hashlib.sha256(np.asarray(shape).tobytes() + (shape.record or "").encode()).hexdigest()[:12]
 
 
 @dataclass(frozen=True)
@@ -33,10 +38,9 @@ class SavedDesigns:
         newest = sorted(records, key=lambda label: -records[label]["time"])
         return {label: records[label]["name"] for label in newest}
 
-    def save(self, shape: Shape, name: str, file: Path | None = None) -> str:
+    def save(self, shape: Shape, name: str, file: Path | None = None, *, label: str | None = None) -> str:
         """Returns its label. A shape that is here already takes the new name. `file` is the user's own."""
-        content = np.asarray(shape).tobytes() + (shape.record or "").encode()
-        folder = self.folder / hashlib.sha256(content).hexdigest()[:12]
+        folder = self.folder / (label or label_of(shape))
         write_shape(folder, shape)
         if file is not None:
             with publishing(folder / f"original{file.suffix.lower()}") as copy:
@@ -50,11 +54,10 @@ class SavedDesigns:
         return read_shape(folder, self.kind), next(folder.glob("original.*"), None)
 
     def remove(self, label: str) -> None:
-        if label in self.names():
-            (self.folder / label / _RECORD).unlink()  # first, so that a kill leaves no half design listed
-            shutil.rmtree(self.folder / label)
+        (self.folder / label / _RECORD).unlink()  # first, so that a kill leaves no half design listed
+        shutil.rmtree(self.folder / label)
 
-    def _record(self, label: str) -> dict:
+    def _record(self, label: str) -> dict[str, Any]:
         record = read_json(path := self.folder / label / _RECORD)
         if not isinstance(record, dict) or not record.keys() >= {"version", "name", "time"}:
             raise damaged(path, "it is not the record of a kept design")

@@ -19,6 +19,7 @@ _PROBE = 0.5  # steps to either side, over which a measure's slope is taken
 _SIDES = np.array([[1], [-1]])
 _MOST_EFFECTS = 3
 _STILL = 0.005  # of a measure: one that all the sliders together move less than this is fixed
+_TELLING = 0.05  # of a measure: one that they move less than this gives way to others in a label
 _ALIKE = 0.97  # cosine between two measures' slopes, beyond which the second tells nothing new
 _CLOSE = 1e-5  # steps from the wanted values, which is less than the page's last digit shows
 _JACOBIANS, _STEPS = 4, 12  # the most of each: a Jacobian, and then Broyden's steps from it
@@ -38,6 +39,7 @@ def leading_measures(
     alike = np.abs(patterns.T @ patterns) > _ALIKE
     # A kind lists its measures with the most telling first.
     weights = np.where([name in favoured for name in names], 1.05, np.linspace(1, 0.75, len(names)))
+    weights *= np.sqrt(np.minimum(totals / (_TELLING * np.abs(list(here.values())) + 1e-12), 1))
     return [
         {names[column]: float(row[column]) for column in _leading(scores, alike)}
         for row, scores in zip(slopes, np.abs(patterns) * weights, strict=True)

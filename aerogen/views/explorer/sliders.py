@@ -19,6 +19,7 @@ from aerogen.views.explorer.designs import FRAMES, Design
 from aerogen.views.explorer.directions import Directions
 
 _SAME_FAMILY = 0.01  # the most fit error between a change of the baseline and its nearest in the variables
+_CHANGED = "changed from "
 
 Frames = tuple[Sequence[Shape], Array]  # the shapes along a morph, and their (FRAMES, l) latents
 
@@ -42,7 +43,8 @@ class Sliders(ABC):
             return design
         latent = design.latent + steps @ self.vectors
         shape = self._shape(design, latent, steps, frozen)
-        return Design(shape, latent, f"changed from {design.title}", misfit=design.misfit)
+        title = _CHANGED + design.title.removeprefix(_CHANGED)
+        return Design(shape, latent, title, misfit=design.misfit)
 
     def morph(self, start: Design, end: Design) -> Frames:
         """The frames of the geodesic."""
@@ -80,7 +82,7 @@ class LatentSliders(Sliders):
         anchor, reconstruction = self._anchor(design)
         is_exact = design.shape.record is not None and design.fault is None and self.space.kind.parts
         if not (frozen or is_exact):
-            return self.space.decode(latent, anchor=anchor)[0]
+            return self.space.kind.as_long_as(self.space.decode(latent, anchor=anchor)[0], design.shape)
         if (changes := self._changes(design, frozen)) is None:
             return design.shape
         return replace(anchor, changes=changes).changed(self.space.decode(latent), reconstruction)[0]

@@ -25,6 +25,21 @@ def test_a_frozen_part_stays_exactly_in_a_model(space, airliner):
     assert not parts_moved(explorer, Choice(key, steps=steps, frozen=tuple(space.kind.parts)))
 
 
+def test_a_span_can_outgrow_the_length_which_stays(space, airliner):
+    explorer = Explorer(space)
+    key = explorer.add(np.asarray(Aircraft.of(airliner)), title="an array, as a training shape is")
+    old = explorer.design(key).measures
+    choice = explorer.with_measures(Choice(key), {"span": 1.1 * max(old["length"], old["span"])})
+    new = explorer.design(explorer.keep(choice, "long wings")).measures
+    assert new["span"] > 1.05 * max(old["length"], old["span"])
+    assert new["length"] == pytest.approx(old["length"])
+
+
+def test_views_line_up_whatever_height_a_file_puts_the_aircraft_at(airliner):
+    level, raised = (Aircraft.of(airliner.shifted(0, up=up)).views(rough=True)[1] for up in (0, 3))
+    assert np.concatenate(raised).max(axis=0) == pytest.approx(np.concatenate(level).max(axis=0))
+
+
 def test_a_studys_sliders_are_its_variables_and_keep_what_it_freezes(airliner_study):
     explorer = Explorer(airliner_study)
     assert explorer.sliders.titles[:2] == ["wing span", "wing area"]

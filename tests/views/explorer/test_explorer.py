@@ -10,9 +10,9 @@ from aerogen.search.goals import Constraint, Goals, Objective
 from aerogen.shapes.surface.mesh import Mesh
 from aerogen.shapes.surface.surface import ReferenceMesh, SurfaceMesh
 from aerogen.surrogates.prediction import Estimate
+from aerogen.views.explorer.answers import Answers
 from aerogen.views.explorer.designs import FRAMES
 from aerogen.views.explorer.readings import Reader
-from aerogen.views.explorer.responses import Answers
 from aerogen.views.explorer.sensitivities import leading_measures, steps_towards
 
 
@@ -173,8 +173,7 @@ def test_a_fine_wing_is_drawn_roughly_with_both_its_sides():
         Choice("shape/-1"),
         Choice("shape/999"),
         Choice("trial/0"),
-        Choice("upload/0"),
-        Choice("kept/../uploads"),
+        Choice("saved/../new"),
         Choice("shape/0", frozen=("tail",)),
         Choice("shape/0", "shape/1", FRAMES),
         Choice("shape/0", steps=(float("nan"),)),
@@ -232,11 +231,31 @@ def test_a_kept_design_outlasts_the_explorer_and_is_not_overwritten(study):
     key = explorer.keep(choice, " Thin  one ")
     with pytest.raises(InputError, match="named 'Thin one' already"):
         explorer.keep(Choice("trial/3"), "Thin one")
+    with pytest.raises(InputError, match="kept already, as 'Thin one'"):
+        explorer.keep(choice, "Another name")
     again = Explorer(aerogen.Study.open(study.folder))
     assert [(match.key, match.title) for match in again.find("thin one")] == [(key, "Thin one")]
     assert np.array_equal(again.design(key).shape, explorer.design(choice).shape)
     again.catalogue.remove(key)
     assert not again.find("thin one")
+    assert not list((study.folder / "kept-designs").iterdir())
+    assert again.design(Choice(key, steps=(0.1,))).title == "changed from Thin one"
+
+
+def test_a_name_is_found_before_a_note(study):
+    explorer = Explorer(study)
+    assert "design A in the report" in explorer.find("A")[0].note
+    key = explorer.keep(Choice("trial/2", steps=(0.4,)), "A")
+    assert explorer.find("A")[0].key == key
+
+
+@pytest.mark.parametrize("start", ["baseline", "trial/1", "trial/2", "trial/3", "trial/4"])
+def test_a_value_that_is_typed_on_a_limit_keeps_it(study, start):
+    explorer = Explorer(study)
+    thickness = explorer.design(explorer.with_measures(Choice(start), {"thickness": 0.1})).measures[
+        "thickness"
+    ]
+    assert 0.1 <= thickness < 0.10001
 
 
 def test_a_studys_own_files_are_its_trials_under_any_name(study, tmp_path):

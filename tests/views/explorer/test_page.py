@@ -308,6 +308,7 @@ def test_a_stopped_server_is_plain_and_work_comes_back_after_a_restart(visit, sm
     page.fill("#kept-name", "Thick")
     page.press("#kept-name", "Enter")
     expect(page.locator("#message")).to_contain_text("model-kept-designs")
+    expect(page).to_have_url(re.compile("steps"))
     address = page.url
     server.close()
     expect(page.get_by_role("alertdialog")).to_contain_text("The explorer has stopped")
@@ -375,6 +376,8 @@ def test_any_design_is_compared_with_in_performance_and_in_its_curves(visit, stu
     page.fill('#flow [name="reynolds"]', "2e5")
     page.press('#flow [name="reynolds"]', "Enter")
     expect(page.locator("#plots-note")).to_contain_text("Re 200,000")
+    page.reload()
+    expect(page.locator("#plots-note")).to_contain_text("Re 200,000")
 
 
 def test_a_typed_measure_moves_the_shape_and_an_error_ends_with_its_cause(visit, airliner_study, airliner):
@@ -396,10 +399,54 @@ def test_a_typed_measure_moves_the_shape_and_an_error_ends_with_its_cause(visit,
 
     expect(page.get_by_role("checkbox", name="fuselage")).to_be_disabled()
     page.get_by_role("checkbox", name="planform").check()
-    expect(measure(page, "span")).to_have_value(number(airliner.span))
+    slide(page, 0, 1)
+    expect(page.locator(".effects").first).to_contain_text("moves no measure")
+    expect(measure(page, "span")).to_have_value(f"{span}.00")
     page.click("#undo")
+    page.click("#undo")
+    go_to(page, "span 118 ft")
+    expect(page.locator("#message")).to_contain_text("Type span in m")
     go_to(page, "span 300")
     expect(page.locator("#message")).to_contain_text("in place of 300")
+
+
+def test_typed_measures_come_in_turn_and_nothing_stale_is_queued(visit, study):
+    page, _ = visit(study)
+    go_to(page, "baseline")
+    slide(page, 0, 0.3)
+    expect(page.locator("#queue")).to_be_enabled()
+    held = []
+    page.route("**/api/steps*", lambda route: held.append(route), times=1)
+    measure(page, "thickness").fill("0.15")
+    with page.expect_request("**/api/steps*"):
+        page.locator("#queue").click(force=True)
+    expect(page.locator("#queue")).to_be_disabled()
+    measure(page, "camber").fill("0.03")
+    page.keyboard.press("Enter")
+    held.pop().continue_()
+    expect(measure(page, "camber")).to_have_value("0.03000")
+    expect(measure(page, "thickness")).to_have_value("0.1500")
+    expect(page.locator("#queue")).to_be_enabled()
+    assert not study.pending
+    page.keyboard.press("Control+z")
+    expect(measure(page, "camber")).not_to_have_value("0.03000")
+
+
+def test_an_address_that_needs_an_upload_waits_for_it(visit, small_aerofoil_space, uiuc, tmp_path):
+    uiuc("e387").save(file := tmp_path / "mine.dat")
+    page, _ = visit(small_aerofoil_space)
+    upload(page, "mine.dat", file.read_bytes())
+    expect(page.locator("#title")).to_have_text("mine.dat")
+    slide(page, 0, 0.5)
+    expect(page).to_have_url(re.compile("steps"))
+
+    other, _ = visit(small_aerofoil_space)
+    go_to(other, page.url)
+    expect(other.locator("#message")).to_contain_text("Upload the file again")
+    expect_steps(other, 0)
+    upload(other, "mine.dat", file.read_bytes())
+    expect(other.locator("#title")).to_have_text("changed from mine.dat")
+    expect_steps(other, 0.5)
 
 
 def test_an_invalid_design_is_never_within_the_data_and_a_nose_is_for_one_file(visit, space, tmp_path):

@@ -11,9 +11,9 @@ export class Catalogue {
   trials = [];
   own = [];
 
-  // `changed(stamp)` is called when the study has changed, and `removed(key)` when the user has removed a design.
-  constructor(about, { map, front, load, removed, changed }) {
-    Object.assign(this, { about, map, front, load, removed, changed });
+  // `changed(stamp)` is called when the study has changed.
+  constructor(about, { map, front, load, changed }) {
+    Object.assign(this, { about, map, front, load, changed });
     this.shapes = about.learned_from > 1 ? about.shapes.map((shape) => ({ ...shape, mark: "training" })) : [];
     this.#list();
   }
@@ -56,9 +56,8 @@ export class Catalogue {
 
   #item({ key, title, note }) {
     const remove = async () => {
-      if (note === "kept" && !confirm(`Delete the kept design “${title}”? This cannot be undone.`)) return;
+      if (note === "kept" && !confirm(`Delete the kept design “${title}” from the disk?`)) return;
       await post("remove", { key });
-      this.removed(key);
       await this.refreshOwn();
     };
     return element(

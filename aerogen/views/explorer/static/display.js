@@ -1,17 +1,14 @@
 // Showing one design everywhere on the page. The shape is drawn first, and whatever is slower follows it.
 
 import { ask, askWithMesh } from "./api.js";
-import { $ } from "./dom.js";
+import { $, same } from "./dom.js";
 import { Flat } from "./flat.js";
 import { Follower } from "./follower.js";
-import { report } from "./messages.js";
 import { Outputs } from "./numbers.js";
-import { Plots } from "./plots.js";
 import { Solid } from "./solid.js";
 
+const MOST_NAMED = 4; // broken limits
 const PAUSE_MS = 120; // in a slider's movement, after which what would hold it up is asked for
-
-const same = (one, other) => JSON.stringify(one) === JSON.stringify(other);
 
 // Keeps the last drawing, since the design that is compared with seldom changes.
 function lastDrawing(rough) {
@@ -24,29 +21,41 @@ function lastDrawing(rough) {
 
 export class Display {
   shown = null; // the `design` on the screen, which is what is kept, downloaded or queued, and its `against`
+  isChanging = false; // whether a typed measure is about to change the design
   #wanted = null;
-  #busy = false;
+  #drawing = null;
 
-  constructor(about, { sliders, measures, map, front }) {
-    Object.assign(this, { about, sliders, map, front, measuresPanel: measures, outputsPanel: new Outputs() });
+  constructor(about, { sliders, measures, plots, map, front }) {
+    Object.assign(this, { about, sliders, plots, map, front, measuresPanel: measures, outputsPanel: new Outputs() });
     [$("#flat").hidden, $("#solid").hidden] = [!about.flat, !about.solid];
     this.flat = about.flat ? new Flat(about) : null;
     this.solid = about.solid ? new Solid() : null;
-    this.plots = about.flow ? new Plots(about) : null;
     this.compared = lastDrawing(true);
     this.followers = this.#followers();
   }
 
-  // Moves that come while one is being drawn are skipped, all but the last.
-  async show(query) {
+  // Moves that come while one is being drawn are skipped, all but the last. It fails if that one cannot be drawn.
+  show(query) {
     this.#wanted = query;
-    if (this.#busy) return;
-    this.#busy = true;
-    for (let next; next !== this.#wanted; ) {
-      next = this.#wanted;
-      if (!same(next, this.shown)) await this.#draw(next).catch(report);
+    if (!same(query, this.shown)) this.#drawing ??= this.#catchUp().finally(() => (this.#drawing = null));
+    return this.#drawing ?? Promise.resolve();
+  }
+
+  // The server works on the next design while the last is being drawn.
+  async #catchUp() {
+    const asked = (query) => {
+      const about = { query, stamp: this.stamp };
+      return Promise.all([askWithMesh("view", query), this.compared(query.against)]).then(
+        ([view, other]) => ({ ...about, view, other }),
+        (error) => ({ ...about, error }),
+      );
+    };
+    for (let next = asked(this.#wanted); next; ) {
+      const answer = await next;
+      next = same(answer.query, this.#wanted) ? null : asked(this.#wanted);
+      if (!answer.error) this.#draw(answer);
+      else if (!next) throw answer.error;
     }
-    this.#busy = false;
   }
 
   // New results may be this design's own, and change every prediction.
@@ -68,16 +77,16 @@ export class Display {
   offerQueue() {
     const trial = this.outputs?.trial ?? null;
     const broken = trial === null ? (this.measures?.readings.filter(({ verdict }) => verdict === "broken") ?? []) : [];
-    const limits = broken.map(({ label, goal }) => `${label} (${goal})`).join("; ");
+    const more = broken.length > MOST_NAMED ? [`${broken.length - MOST_NAMED} more`] : [];
+    const limits = new Intl.ListFormat("en-GB").format([...broken.slice(0, MOST_NAMED).map(({ label }) => label), ...more]);
     Object.assign($("#breaks"), { hidden: !limits, textContent: `⚠ No result can make it feasible, since its shape breaks the limits on ${limits}.` });
     $("#queue").textContent = trial !== null ? `This is trial ${trial}` : limits ? "Queue it anyway" : "Queue for evaluation";
     $("#queue").classList.toggle("anyway", Boolean(limits));
-    $("#queue").disabled = trial !== null || !this.measures || Boolean(this.measures.fault);
+    $("#queue").disabled = trial !== null || this.isChanging || !this.measures || Boolean(this.measures.fault);
   }
 
-  async #draw(query) {
-    const { stamp, about, followers } = this;
-    const [view, other] = await Promise.all([askWithMesh("view", query), this.compared(query.against)]);
+  #draw({ query, stamp, view, other }) {
+    const { about, followers } = this;
     const framed = ({ design, against }) => [design.start, design.end, against.start, against.end];
     if (!this.shown || !same(framed(query), framed(this.shown))) {
       for (const pane of [this.flat, this.solid]) pane?.reframe();
@@ -102,17 +111,17 @@ export class Display {
     document.dispatchEvent(new CustomEvent("drawn", { detail: this.sliders.stepsOf(query.design) }));
   }
 
-  #showSolid({ mesh }, other, rough) {
+  #showSolid({ mesh, in_metres }, other, rough) {
     if (!mesh) return this.solid?.clear("No airframe can be read from this outline.");
     const isComparable = this.about.same_mesh && other.mesh?.vertices.length === mesh.vertices.length;
-    this.solid.show(mesh, isComparable ? other.mesh : null, this.view.against, rough);
+    this.solid.show(mesh, isComparable ? other.mesh : null, this.view.against, { rough, unit: in_metres ? " m" : "" });
   }
 
   // Null while they are awaited, as for outputs.
   #showMeasures(measures) {
     Object.assign(this, { measures, measuresOf: this.shown });
     this.measuresPanel.show(measures);
-    this.#showStanding();
+    this.#showValidity();
     this.#showGoals();
   }
 
@@ -123,7 +132,7 @@ export class Display {
   }
 
   // Nothing is called within the data until it is known to be valid.
-  #showStanding() {
+  #showValidity() {
     const { among_data: among } = this.view;
     let [tone, words, reason] = ["", "", ""];
     if (this.measures?.fault) [tone, words, reason] = ["invalid", "✗ Not a valid design", this.measures.fault];

@@ -2,6 +2,8 @@
 
 export const $ = (selector) => document.querySelector(selector);
 
+export const same = (one, other) => JSON.stringify(one) === JSON.stringify(other);
+
 export function element(tag, className, ...children) {
   const made = Object.assign(document.createElement(tag), { className });
   made.append(...children);

@@ -40,8 +40,10 @@ export function offerUpload({ orientation }, added) {
   });
 }
 
-export function offerDownloads({ formats }, display) {
+// `settled()` waits for any change that the user has asked for.
+export function offerDownloads({ formats }, display, settled) {
   async function download(format) {
+    await settled();
     const { shown, view } = display;
     const address = URL.createObjectURL(await (await request("file", { design: shown.design, format })).blob());
     const stem = view.title.replace(/[^\p{L}\p{N}]+/gu, "-").replace(/^-|-$/g, "");

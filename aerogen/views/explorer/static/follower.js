@@ -1,6 +1,7 @@
 // A slow answer that follows the shape: one question at a time, and never an answer to an earlier question.
 
 import { Stopped } from "./api.js";
+import { same } from "./dom.js";
 import { report } from "./messages.js";
 
 export class Follower {
@@ -15,7 +16,7 @@ export class Follower {
 
   // A null `query` only drops what is on its way.
   follow(query) {
-    if (JSON.stringify(query) === JSON.stringify(this.#wanted)) return;
+    if (same(query, this.#wanted)) return;
     this.#wanted = query;
     this.wait();
     this.#schedule();

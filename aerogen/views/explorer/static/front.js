@@ -27,7 +27,7 @@ export class Front extends Scatter {
       });
     }
     Object.assign(this, { objectives, trials, axes: [...axes, count] });
-    this.fit(this.handled);
+    this.fit(this.isPanned);
   }
 
   // The measures and outputs of the design shown, as far as they are known.
@@ -44,7 +44,7 @@ export class Front extends Scatter {
       return { ...trial, place, title: [trial.title, ...lines.filter((_, side) => this.shownAxes[side].name)].join("\n") };
     });
     this.setPoints(placed.filter(({ place, state }) => place.every(Number.isFinite) && state.endsWith("feasible")));
-    if (!keepView) Object.assign(this, { handled: false, box: this.shownAxes.flatMap(({ range }) => range) });
+    if (!keepView) Object.assign(this, { isPanned: false, box: this.shownAxes.flatMap(({ range }) => range) });
     this.draw();
   }
 

@@ -1,9 +1,9 @@
 // Joins the controls to the state, and the state to the display.
 
-import { ask, post } from "./api.js";
+import { Stopped, ask, post } from "./api.js";
 import { Catalogue } from "./catalogue.js";
 import { Display } from "./display.js";
-import { $ } from "./dom.js";
+import { $, same } from "./dom.js";
 import { offerDownloads, offerUpload } from "./files.js";
 import { Follower } from "./follower.js";
 import { Front } from "./front.js";
@@ -11,6 +11,7 @@ import { DesignMap } from "./map.js";
 import { report, say } from "./messages.js";
 import { Measures } from "./numbers.js";
 import { Picker } from "./picker.js";
+import { Plots } from "./plots.js";
 import { Sliders } from "./sliders.js";
 import { State } from "./state.js";
 
@@ -27,8 +28,9 @@ const sliders = new Sliders(about, state, (slider) => display.checkSlider(slider
 const measures = new Measures(setMeasure);
 const map = new DesignMap(about, load);
 const front = about.is_study ? new Front(load) : null;
-const display = new Display(about, { sliders, measures, map, front });
-const catalogue = new Catalogue(about, { map, front, load, removed, changed: (stamp) => display.studyChanged(stamp) });
+const plots = about.flow ? new Plots(about, (flow) => state.set({ flow })) : null;
+const display = new Display(about, { sliders, measures, plots, map, front });
+const catalogue = new Catalogue(about, { map, front, load, changed: (stamp) => display.studyChanged(stamp) });
 const morph = new Follower({
   ask: (query) => ask("morph", query),
   delay: 250,
@@ -38,35 +40,62 @@ const morph = new Follower({
     map.showPath(places);
   },
 });
-let unopened = null; // the state in the address, if it needs an upload that the server no longer has
+let drawn = state.home; // the last state that could be shown
+let awaited = null; // one that could not, perhaps for want of a file that the user will upload again
+let drawing = null;
+let solving = Promise.resolve();
 
 function show() {
   const { design, against, now } = state;
   say("");
   sliders.show(design);
   measures.hold(now.held);
+  plots?.setFlow(now.flow);
   [$("#undo").disabled, $("#redo").disabled] = [!state.canUndo, !state.canRedo];
   $("#morph").className = now.from ? "" : "idle";
   Object.assign($("#scrub"), { max: state.last, value: now.frame });
   morph.follow(now.from && { design: now.from, against: now.to });
-  return display.show({ design, against });
+  drawing = display.show({ design, against }).then(
+    () => (drawn = state.now),
+    (error) => {
+      if (now !== state.now) return;
+      // The controls go back to the design that is still on the screen.
+      if (!(error instanceof Stopped) && now !== drawn) {
+        awaited = now;
+        state.replace(drawn);
+      }
+      report(error);
+    },
+  );
+}
+
+async function settled() {
+  await solving;
+  await drawing;
+}
+
+// Typed measures are worked out in turn. Nothing can be queued until the user has seen the result.
+function setMeasure(name, text) {
+  const turn = (solving = solving.then(() => solve(name, text)).catch(report));
+  display.isChanging = true;
+  display.offerQueue();
+  settled().then(() => {
+    display.isChanging = turn !== solving;
+    display.offerQueue();
+  });
 }
 
 // Measures that were typed before are held, until a slider is moved by hand or their box is emptied.
-async function setMeasure(name, text) {
+async function solve(name, text) {
   const { now, design } = state;
   const { [name]: _, ...others } = now.held;
   if (!text) return state.set({ held: others });
   const wanted = { ...others, [name]: text };
   say("Working out the shape…");
-  try {
-    const { steps, missed, notice } = await ask("steps", { design, wanted });
-    if (state.now !== now) return;
-    state.edit({ steps }, { held: Object.fromEntries(Object.entries(wanted).filter(([key]) => !missed.includes(key))) });
-    say(notice);
-  } catch (error) {
-    report(error);
-  }
+  const { steps, missed, notice } = await ask("steps", { design, wanted });
+  if (!same(state.design, design)) return say(`The design changed meanwhile, so ${name} was not set.`);
+  state.move(steps, { held: Object.fromEntries(Object.entries(wanted).filter(([key]) => !missed.includes(key))) });
+  say(notice);
 }
 
 async function queue() {
@@ -83,20 +112,21 @@ async function queue() {
 async function keep(event) {
   event.preventDefault();
   const name = $("#kept-name").value;
+  await settled();
   const { folder } = await post("keep", { ...display.shown, name });
   $("#kept-name").value = "";
   await catalogue.refreshOwn();
   say(folder ? `It is kept in the folder ${folder}.` : "It is kept until the explorer stops, since this model has no file. Download it to keep it longer.");
 }
 
-function removed(key) {
-  if (JSON.stringify(state.now).includes(key)) state.set(state.home);
-}
+const stemsFrom = (choice, key) => choice === key || Boolean(choice?.start && [choice.start, choice.end].some((part) => stemsFrom(part, key)));
 
 async function uploaded(choice) {
   await catalogue.refreshOwn();
-  if (JSON.stringify(unopened).includes(JSON.stringify(choice.start))) state.set(unopened);
+  const wanted = awaited && [awaited.from, awaited.to, awaited.against].some((each) => stemsFrom(each, choice.start));
+  if (wanted) state.set(awaited);
   else state.load(choice);
+  awaited = null;
 }
 
 const found = async (text, take) => (await ask("find", { text })).map((match) => ({ ...match, take: () => take(match.key) }));
@@ -114,16 +144,17 @@ new Picker($("#against"), async (text) => {
   ];
   return [...(text ? [] : own), ...(await found(text, (start) => compare({ start })))];
 });
-offerDownloads(about, display);
+offerDownloads(about, display, settled);
 offerUpload(about, uploaded);
 $("#queue").addEventListener("click", queue);
 $("#kept form").addEventListener("submit", (event) => keep(event).catch(report));
 $("#scrub").addEventListener("input", ({ target }) => state.set({ frame: target.valueAsNumber, held: {} }, target));
 $("#undo").addEventListener("click", () => state.undo());
 $("#redo").addEventListener("click", () => state.redo());
+const isBeingEdited = (box) => box.type === "text" && box.value !== "" && !box.matches(".value:not(.typed)");
 document.addEventListener("keydown", (event) => {
   const key = event.key.toLowerCase();
-  if (!(event.ctrlKey || event.metaKey) || !["z", "y"].includes(key) || event.target.type === "text") return;
+  if (!(event.ctrlKey || event.metaKey) || !["z", "y"].includes(key) || isBeingEdited(event.target)) return;
   event.preventDefault();
   if (key === "y" || event.shiftKey) state.redo();
   else state.undo();
@@ -131,13 +162,7 @@ document.addEventListener("keydown", (event) => {
 
 await Promise.all([catalogue.refresh(), catalogue.refreshOwn()]).catch(report);
 map.fit();
-await show();
-if (!display.shown && state.now !== state.home) {
-  const cause = $("#message p").textContent;
-  unopened = state.now;
-  state.set(state.home);
-  say(cause, { isError: true });
-}
+show();
 catalogue.watch(() => {
   $("#stopped").close();
   document.title = pageTitle;

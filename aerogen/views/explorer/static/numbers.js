@@ -37,7 +37,7 @@ class Row {
     this.element.dataset.verdict = verdict;
     if (reading) this.second.hidden = !this.isLong(reading);
     if (this.value.tagName !== "INPUT") write(this.value, text);
-    else if (!this.isTyped) this.value.value = text;
+    else if (!this.value.matches(".typed")) this.value.value = text;
   }
 }
 
@@ -80,11 +80,15 @@ export class Measures {
 
   // Options for the search box, for text such as "span 36" or "sweep = 28".
   named(text) {
-    const [, words, number] = text.toLowerCase().match(/^(.*?[^\s=])[\s=]+([-−+]?[\d.]+)\s*\D*$/) ?? [];
+    const [, words, number, given] = text.match(/^(.*?[^\s=])[\s=]+([-−+]?[\d.,]+)\s*(\D*)$/) ?? [];
     const plain = (name) => name.toLowerCase().replaceAll("_", " ");
     return [...this.rows.all.values()]
       .filter(({ reading, value }) => words && !value.readOnly && [reading.name, reading.label].map(plain).includes(plain(words)))
-      .map(({ reading: { name, label, unit } }) => ({ title: `Set ${label} to ${number} ${unit}`, note: "", take: () => this.typed(name, number) }));
+      .map(({ reading: { name, label, unit } }) => ({
+        title: `Set ${label} to ${number} ${given || unit}`,
+        note: "",
+        take: () => this.typed(name, given && given !== unit ? `${number} ${given}` : number), // another unit is refused
+      }));
   }
 
   #row({ name, label }) {
@@ -92,16 +96,16 @@ export class Measures {
     const row = new Row(name, box);
     row.isLong = ({ goal, by_default, verdict }) => Boolean(goal) && (!by_default || verdict === "broken");
     const finish = () => {
-      row.isTyped = false;
+      box.classList.remove("typed");
       row.show(row.reading);
     };
     row.element.classList.toggle("held", name in this.held);
     box.addEventListener("focus", () => box.select());
-    box.addEventListener("input", () => (row.isTyped = true));
+    box.addEventListener("input", () => box.classList.add("typed"));
     box.addEventListener("keydown", ({ key }) => key === "Escape" && finish());
     box.addEventListener("blur", finish);
     box.addEventListener("change", () => {
-      if (row.isTyped) this.typed(name, box.value.trim());
+      if (box.matches(".typed")) this.typed(name, box.value.trim());
       finish();
     });
     return row;

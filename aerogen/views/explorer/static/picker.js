@@ -23,7 +23,10 @@ export class Picker {
   #look() {
     const looking = (this.looking = this.suggest(this.input.value.trim()).then((options) => {
       if (looking === this.looking) this.#open(options);
-    }, report));
+    }, (error) => {
+      this.#close();
+      report(error);
+    }));
   }
 
   async #press(event) {

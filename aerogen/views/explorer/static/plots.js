@@ -2,7 +2,7 @@
 
 import { ask } from "./api.js";
 import { Axes } from "./axes.js";
-import { $, cleared, element } from "./dom.js";
+import { $, cleared, element, same } from "./dom.js";
 import { Follower } from "./follower.js";
 import { disc } from "./marks.js";
 import { boxOf } from "./sketch.js";
@@ -57,13 +57,14 @@ class Plot extends Axes {
 }
 
 export class Plots {
-  constructor({ flow, kind }) {
+  // `typed(flow)` is called with the conditions that the user has entered.
+  constructor({ flow, kind }, typed) {
     document.body.classList.add("has-plots");
     const sections = [...document.querySelectorAll(".plot")];
     this.panes = sections.map((section, index) => new Plot(section, index ? "Drag polar" : ""));
     this.boxes = Object.entries(flow).map(([name, value]) => {
-      const box = Object.assign(element("input", ""), { type: "text", name, value: value > 1000 ? value.toExponential().replace("+", "") : value });
-      box.addEventListener("change", () => this.follow(this.query, this.titles));
+      const box = Object.assign(element("input", ""), { type: "text", name, defaultValue: value > 1000 ? value.toExponential().replace("+", "") : value });
+      box.addEventListener("change", () => typed({ ...this.flow, [name]: box.value }));
       $("#flow .group").append(element("label", "", `${FLOW_LABELS[name]} `, box));
       return box;
     });
@@ -83,9 +84,16 @@ export class Plots {
     });
   }
 
+  setFlow(flow) {
+    if (same(flow, this.flow)) return;
+    this.flow = flow;
+    for (const box of this.boxes) box.value = flow[box.name] ?? box.defaultValue;
+    if (this.query) this.follow(this.query, this.titles);
+  }
+
   follow(query, titles) {
     Object.assign(this, { query, titles });
-    this.follower.follow({ ...query, flow: Object.fromEntries(this.boxes.map(({ name, value }) => [name, value])) });
+    this.follower.follow({ ...query, flow: this.flow });
   }
 
   #show(plots) {

@@ -131,7 +131,7 @@ export class Scatter extends Axes {
   }
 
   #moveTo(box) {
-    Object.assign(this, { box, handled: true });
+    Object.assign(this, { box, isPanned: true });
     this.draw();
   }
 }

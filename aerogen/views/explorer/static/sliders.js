@@ -16,7 +16,7 @@ export class Sliders {
     this.rows = titles.map((title, index) => {
       const input = Object.assign(element("input", ""), { type: "range", min: -reach, max: reach, step: 0.02 });
       const row = { title, input, share: shares?.[index], output: element("output", ""), effects: element("div", "effects") };
-      const move = (step) => state.edit({ steps: this.stepsOf(state.design).with(index, step) }, { control: input });
+      const move = (step) => state.move(this.stepsOf(state.design).with(index, step), { control: input });
       input.ariaLabel = title || `Direction ${index + 1}`;
       input.addEventListener("input", () => move(input.valueAsNumber));
       input.addEventListener("dblclick", () => move(0));
@@ -28,12 +28,12 @@ export class Sliders {
     this.boxes = Object.entries(parts).map(([part, always]) => {
       const box = Object.assign(element("input", ""), { type: "checkbox", name: part, checked: always, disabled: always });
       const frozen = () => this.boxes.filter(({ checked, disabled }) => checked && !disabled).map(({ name }) => name);
-      box.addEventListener("change", () => state.edit({ frozen: frozen() }));
+      box.addEventListener("change", () => state.freeze(frozen()));
       $("#parts").append(Object.assign(element("label", "", box, part), { title: always ? "The study freezes this part" : "" }));
       return box;
     });
     $("#parts").hidden = !this.boxes.length;
-    $("#reset").addEventListener("click", () => state.edit({ steps: [] }));
+    $("#reset").addEventListener("click", () => state.move([]));
   }
 
   // One for every slider. A typed measure gives steps that are finer than a slider's own.

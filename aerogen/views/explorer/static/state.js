@@ -2,7 +2,9 @@
 //
 // `to` is the design that was loaded last, and `from` is the one before it. Each is a choice, as in designs.py.
 // At either end of the morph between them, the sliders change that end. Elsewhere they change `between`.
-// `against` is the design that is compared with, and `held` has the measures that were typed.
+// `against` is the design that is compared with. `held` has the measures that were typed, and `flow` the conditions.
+
+import { same } from "./dom.js";
 
 const MOST_UNDONE = 200;
 const GESTURE_MS = 1000; // within which changes by one control are undone together
@@ -17,7 +19,7 @@ export class State {
   constructor(about, changed) {
     Object.assign(this, { changed, last: about.frames - 1 });
     const against = about.baseline && { start: about.baseline };
-    this.home = { from: null, to: { start: about.home }, frame: this.last, between: {}, against, held: {} };
+    this.home = { from: null, to: { start: about.home }, frame: this.last, between: {}, against, held: {}, flow: {} };
     // A reload may come before the address has caught up with a slider.
     const left = JSON.parse(sessionStorage.getItem(location.pathname)) ?? { past: [], future: [] };
     this.now = left.address === location.href ? left.now : (this.inAddress(location.href) ?? this.home);
@@ -69,19 +71,31 @@ export class State {
   // The design that was shown becomes the start of the morph, with all its changes.
   load(choice) {
     const { design } = this;
-    const isShown = !design.end && !design.steps?.some(Boolean) && JSON.stringify(choice) === JSON.stringify({ start: design.start });
+    const { frozen } = design;
+    const isShown = !design.end && !design.steps?.some(Boolean) && same(choice, { start: design.start });
     if (isShown) return this.changed();
-    this.set({ from: design, to: { frozen: design.frozen, ...choice }, frame: this.last, between: {}, held: {} });
+    this.set({ from: design, to: { frozen, ...choice }, frame: this.last, between: { frozen }, held: {} });
   }
 
-  // Changes the `steps` or the `frozen` parts of the design shown.
-  edit(changes, { control, held = {} } = {}) {
-    this.set({ [this.#edited]: { ...this.now[this.#edited], ...changes }, held }, control);
+  move(steps, { control, held = {} } = {}) {
+    this.set({ [this.#edited]: { ...this.now[this.#edited], steps }, held }, control);
+  }
+
+  // An end that has been changed becomes the sliders' new zero, so that a part is frozen as it stands.
+  freeze(frozen) {
+    const { from, to, between } = this.now;
+    const rebased = (end) => end && (end.steps?.some(Boolean) ? { start: end, frozen } : { ...end, frozen });
+    this.set({ from: rebased(from), to: rebased(to), between: { ...between, frozen } });
+  }
+
+  // Takes the place of a state that cannot be shown, and cannot be undone.
+  replace(state) {
+    this.#go(state);
   }
 
   set(changes, control) {
     const next = { ...this.now, ...changes };
-    if (JSON.stringify(next) !== JSON.stringify(this.now)) {
+    if (!same(next, this.now)) {
       const goesOn = control && control === this.#gesture.control && Date.now() - this.#gesture.time < GESTURE_MS;
       if (!goesOn) this.#past = [...this.#past.slice(1 - MOST_UNDONE), this.now];
       this.#future = [];

@@ -15,8 +15,8 @@ from aerogen.numbers import parse_number
 from aerogen.plotting import formatting
 from aerogen.search.goals import Goals
 from aerogen.views.explorer import drawings
-from aerogen.views.explorer.aerodynamics import Curves
-from aerogen.views.explorer.catalogue import BASELINE
+from aerogen.views.explorer.catalogue import BASELINE, SAVED
+from aerogen.views.explorer.curves import Curves
 from aerogen.views.explorer.designs import FRAMES, REACH, Choice, Design
 from aerogen.views.explorer.explorer import Explorer, Interruption
 from aerogen.views.explorer.live_study import stamp_of
@@ -56,7 +56,7 @@ class Answers:
             "name": self.name,
             "kind": space.kind.name,
             "is_study": explorer.study is not None,
-            "home": explorer.catalogue.featured(),
+            "home": explorer.home,
             "baseline": BASELINE if explorer.catalogue.has_baseline else None,
             "flat": shape.has_flat_view,
             "solid": shape.has_solid,
@@ -137,7 +137,7 @@ class Answers:
         designs = dict.fromkeys(map(self.explorer.design, (choice, against)))
         return [
             vars(plot) | {"curves": [_listed(curve) for curve in plot.curves]}
-            for plot in self._curves.plots(list(designs), _numbers(flow))
+            for plot in self._curves.plots(list(designs), _numbers(flow, {}))
         ]
 
     def effects(self, choice: Choice, interruption: Interruption) -> list[list[dict[str, str]]]:
@@ -148,7 +148,7 @@ class Answers:
 
     def with_measures(self, choice: Choice, typed: Mapping[str, str]) -> Answer:
         """The steps towards the typed values, and a sentence on any that they miss."""
-        wanted, reader = _numbers(typed), self.reader
+        wanted, reader = _numbers(typed, self._units), self.reader
         moved = self.explorer.with_measures(choice, wanted)
         measures = self.explorer.design(moved).valid().measures
         missed = {
@@ -180,12 +180,12 @@ class Answers:
             return {"design": choice, "notices": [f"{name} is a design that was downloaded from this page."]}
         key = self.explorer.add(path, title=name, **orientation)
         design = self.explorer.design(key)
-        if not key.startswith("upload/"):
+        if not (is_new := key.startswith(SAVED)):
             notices = [f"{name} is {design.title} of this study."]
         else:
             notices = [f"{name} is {size}." for size in [design.shape.size_as_read] if size]
         notices += self.explorer.space.kind.changes_on_reading(path)
-        return {"design": Choice(key), "notices": notices, "is_new": key.startswith("upload/")}
+        return {"design": Choice(key), "notices": notices, "is_new": is_new}
 
     # Everything that can be clicked.
 
@@ -213,11 +213,14 @@ def _is_slow(design: Design) -> bool:
     return design.shape.heavy and not design.shape.has_flat_view
 
 
-def _numbers(typed: Mapping[str, str]) -> dict[str, float]:
+def _numbers(typed: Mapping[str, str], units: Mapping[str, str]) -> dict[str, float]:
     numbers = {}
     for name, text in typed.items():
         if (number := parse_number(text)) is None:
-            raise InputError(f"{text!r} is not a number. Type {name} with a decimal point and no unit.")
+            unit = f" in {units[name]}" if units.get(name) else ""
+            raise InputError(
+                f"{text!r} is not a number. Type {name}{unit}, with a decimal point and no unit."
+            )
         numbers[name] = number
     return numbers
 
