@@ -6,7 +6,7 @@ from manifold3d import CrossSection, OpType
 from aerogen.shapes.aircraft.airframe import Airframe
 from aerogen.shapes.aircraft.measures import cabin_axis_z
 from aerogen.shapes.aircraft.mounting import pylons
-from aerogen.shapes.aircraft.skins import ROUGH, skins
+from aerogen.shapes.aircraft.skins import ROUGH, rough_skins
 from aerogen.shapes.kind import Array
 
 
@@ -22,7 +22,7 @@ def three_views(airframe: Airframe, *, with_pylons: bool) -> list[list[Array]]:
     Heights are from the cabin's axis or else the wing's root, so that any two aircraft can be overlaid.
     """
     datum = cabin_axis_z(airframe.fuselage) if airframe.fuselage else airframe.wing.z[0]
-    parts, joints = list(skins(airframe, ROUGH)), list(pylons(airframe, ROUGH)) if with_pylons else []
+    parts, joints = rough_skins(airframe), list(pylons(airframe, ROUGH)) if with_pylons else []
     top = [_from_above(airframe), *(_hull(skin.rings[..., :2]) for skin in joints)]
     side, front = [], []
     for skin in parts + joints:

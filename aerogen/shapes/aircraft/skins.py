@@ -7,6 +7,7 @@ lower side, and back along its upper side. A body's starts to starboard, and pas
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -69,6 +70,16 @@ def skins(airframe: Airframe, spacing: Spacing) -> Iterator[PartSkin]:
             yield PartSkin(name, rings, True, False, (len(rings) // 2,))
         else:
             yield PartSkin(name, half_surface(part, spacing), True, part.mirrored)
+
+
+@lru_cache(maxsize=1)
+def rough_skins(airframe: Airframe) -> list[PartSkin]:
+    """They are remembered, since an aircraft's three views and its 3D view are drawn from them in turn."""
+    return list(skins(airframe, ROUGH))
+
+
+def with_twins(parts: list[PartSkin]) -> list[PartSkin]:
+    return parts + [skin.mirrored() for skin in parts if skin.twin]
 
 
 def cosine_spaced(panels: int) -> Array:

@@ -10,7 +10,7 @@ from manifold3d import Manifold, Mesh64, OpType
 from aerogen.errors import ShapeError
 from aerogen.shapes.aircraft.airframe import Airframe
 from aerogen.shapes.aircraft.mounting import pylons
-from aerogen.shapes.aircraft.skins import ROUGH, PartSkin, Spacing, skins, triangles
+from aerogen.shapes.aircraft.skins import PartSkin, Spacing, rough_skins, skins, triangles, with_twins
 from aerogen.shapes.kind import Array
 from aerogen.shapes.surface.files import WRITERS
 from aerogen.shapes.surface.mesh import Mesh, directions, edges_of, has_three_vertices, places, vector_areas
@@ -106,7 +106,7 @@ def lofted(
 
 def overlapping_parts(airframe: Airframe, *, rough: bool = False) -> tuple[Array, Array]:
     """Vertices and faces of the parts and pylons, left to overlap: the look of the solid, made sooner."""
-    parts = next(attempts(airframe, ROUGH if rough else Spacing(), with_pylons=not rough))
+    parts = with_twins(rough_skins(airframe)) if rough else next(attempts(airframe, Spacing()))
     meshes = [triangles(skin.rings) for skin in parts]
     vertices, faces = zip(*meshes, strict=True)
     firsts = np.cumsum([0, *map(len, vertices[:-1])])
@@ -122,7 +122,7 @@ def attempts(airframe: Airframe, spacing: Spacing, *, with_pylons: bool = True) 
         for number, skin in enumerate([*own, *joints]):
             shift = nudge * size * np.array([np.sin(2 * number), 0, np.sin(3 * number)])
             moved.append(skin._replace(rings=skin.rings + shift))
-        yield moved + [skin.mirrored() for skin in moved if skin.twin]
+        yield with_twins(moved)
 
 
 def union(meshes: Sequence[ClosedMesh], closest: float, *, half: bool) -> tuple[Array, Array, Array]:
