@@ -1,7 +1,7 @@
 """Explores a design space or a study: all that the page shows, with no server."""
 
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from functools import lru_cache, partial
 from pathlib import Path
@@ -10,6 +10,7 @@ import numpy as np
 
 from aerogen.errors import InputError, unknown
 from aerogen.files import PathLike, digest
+from aerogen.plotting.formatting import spoken
 from aerogen.shapes.kind import Array
 from aerogen.space.baseline_variables import BaselineVariables
 from aerogen.space.design_space import DesignSpace
@@ -125,8 +126,11 @@ class Explorer:
         leading = leading_measures(measure, len(steps), favoured=self._favoured)
         here, further = measure(steps), (measure(steps + step) for step in np.eye(len(steps)))
         return [
-            {name: there.get(name, np.nan) - here.get(name, np.nan) for name in names}
-            for names, there in zip(leading, further, strict=True)
+            {
+                name: there.get(name, np.nan) - here.get(name, np.nan)
+                for name in (*_namesakes(title, here), *names)
+            }
+            for title, names, there in zip(self.sliders.titles, leading, further, strict=True)
         ]
 
     def with_measures(self, choice: Choice, wanted: Mapping[str, float]) -> Choice:
@@ -258,3 +262,8 @@ class Explorer:
         if len(choice.steps) > count or not all(abs(step) <= REACH for step in choice.steps):
             raise InputError(f"Give at most {count} steps, each from -{REACH:g} to {REACH:g}.")
         return np.pad(np.array(choice.steps, dtype=float), (0, count - len(choice.steps)))
+
+
+def _namesakes(title: str, measures: Iterable[str]) -> list[str]:
+    """The measure that a slider is named for, such as `sweep_deg` for "wing sweep"."""
+    return [name for name in measures if title in (plain := spoken(name, "deg"), f"wing {plain}")]

@@ -43,6 +43,8 @@ def test_views_line_up_whatever_height_a_file_puts_the_aircraft_at(airliner):
 def test_a_studys_sliders_are_its_variables_and_keep_what_it_freezes(airliner_study):
     explorer = Explorer(airliner_study)
     assert explorer.sliders.titles[:2] == ["wing span", "wing area"]
+    labels = explorer.effects(Choice("baseline"))
+    assert [next(iter(label)) for label in labels[:3]] == ["span", "wing_area", "sweep_deg"]
     everything = Choice("baseline", steps=(0.5,) * len(explorer.sliders.titles))
     assert "fuselage" not in parts_moved(explorer, everything)
     assert "tail" not in parts_moved(explorer, Choice("baseline", steps=everything.steps, frozen=("tail",)))

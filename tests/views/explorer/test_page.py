@@ -227,7 +227,7 @@ def test_a_surface_shows_how_far_it_has_moved_and_when_it_leaves_the_data(visit,
     expect(page.locator("#within")).to_contain_text("Outside the data")
     start, moved = (server.explorer.design(Choice(server.explorer.home, steps=(s,))).shape for s in (0, 3))
     farthest = np.linalg.norm(moved.vertices - start.vertices, axis=1).max()
-    expect(page.locator("#solid figcaption")).to_contain_text(re.compile(f"moved from .*{farthest:.3g}"))
+    expect(page.locator("#solid figcaption")).to_contain_text(re.compile(f"moved by .*{farthest:.3g}"))
     assert page.locator("#solid canvas").evaluate(DRAWN)
 
 

@@ -114,7 +114,7 @@ export class Display {
   #showSolid({ mesh, in_metres }, other, rough) {
     if (!mesh) return this.solid?.clear("No airframe can be read from this outline.");
     const isComparable = this.about.same_mesh && other.mesh?.vertices.length === mesh.vertices.length;
-    this.solid.show(mesh, isComparable ? other.mesh : null, this.view.against, { rough, unit: in_metres ? " m" : "" });
+    this.solid.show(mesh, isComparable ? other.mesh : null, { rough, unit: in_metres ? " m" : "" });
   }
 
   // Null while they are awaited, as for outputs.

@@ -49,7 +49,7 @@ export class Front extends Scatter {
   }
 
   drawBelow(pen) {
-    const [, x1, y0, y1] = this.edges;
+    const [x0, x1, y0, y1] = this.edges;
     Object.assign(pen, { fillStyle: "#52606d", textBaseline: "middle", textAlign: "center" });
     if (!this.points.length) return pen.fillText("No results yet", x1 / 2, y0 / 2);
     this.drawAxes(pen, ...this.shownAxes.map(({ label, unit }) => (unit ? `${label} (${unit})` : label)));
@@ -62,7 +62,7 @@ export class Front extends Scatter {
     this.drawPoints(pen, this.points);
     const hidden = this.points.filter(({ place }) => !this.inView(place)).length;
     const note = hidden ? `${hidden} off the scale` : "";
-    Object.assign(pen, { fillStyle: "#52606d", textAlign: "right" }).fillText(note, x1 - 3, y1 + 8);
+    Object.assign(pen, { fillStyle: "#52606d", textAlign: "left" }).fillText(note, x0 + 3, y0 - 8);
   }
 
   drawAbove(pen) {

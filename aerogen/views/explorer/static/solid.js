@@ -39,11 +39,11 @@ export class Solid {
   }
 
   // `other` is a mesh of the same triangles to measure from, if there is one.
-  show(mesh, other, otherTitle, { rough, unit }) {
+  show(mesh, other, { rough, unit }) {
     const { heat, most } = movement(mesh.vertices, other?.vertices);
     this.mesh = { ...mesh, ...normalsOf(mesh), heat };
     this.frame = frameOf(mesh.vertices, this.frame);
-    const scale = [`moved from ${otherTitle} by 0`, element("span", "heat"), `${rough ? "≈ " : ""}${written(most, 3)}${unit}`];
+    const scale = ["moved by 0", element("span", "heat"), `${rough ? "≈ " : ""}${written(most, 3)}${unit}`];
     $("#solid figcaption").replaceChildren(...(most ? scale : [HINT]));
     this.#draw();
   }

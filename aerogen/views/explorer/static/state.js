@@ -72,8 +72,8 @@ export class State {
   load(choice) {
     const { design } = this;
     const { frozen } = design;
-    const isShown = !design.end && !design.steps?.some(Boolean) && same(choice, { start: design.start });
-    if (isShown) return this.changed();
+    const isPlain = ({ end, steps }) => !end && !steps?.some(Boolean);
+    if (isPlain(design) && isPlain(choice) && same(choice.start, design.start)) return this.changed();
     this.set({ from: design, to: { frozen, ...choice }, frame: this.last, between: { frozen }, held: {} });
   }
 
