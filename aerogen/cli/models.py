@@ -8,6 +8,7 @@ from typer import Argument, Option
 import aerogen
 from aerogen.cli import options
 from aerogen.cli.printing import show, table
+from aerogen.console import Reporter
 from aerogen.space.conditions import conditions_from
 from aerogen.space.limits import check_samples, check_steps
 
@@ -151,6 +152,8 @@ def analyse(
         for name, value in analysis.values.items()
     ]
     show(analysis.values, table(rows, header=False), as_json=json)
+    if analysis.size:
+        Reporter(shown=True).say(f"{file} is {analysis.size}.")
 
 
 def _written(rows: list[dict[str, Any]], folder: Path) -> str:

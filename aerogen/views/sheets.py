@@ -1,6 +1,6 @@
 """Draws contact sheets of samples and reconstructions."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -18,9 +18,12 @@ _CELL_INCHES = 1.3
 SLENDER = (2.0, 0.6)  # the width and height of a cell for an aerofoil, in those of a square one
 
 
-def write_sample_sheet(samples: Sequence[Shape], path: Path, *, slender: bool) -> None:
-    figure, [cells] = _grids({"Samples": len(samples)}, _cell_of(samples, slender))
-    for sample, axes in zip(samples, cells, strict=True):
+def write_sample_sheet(samples: Mapping[str, Shape], path: Path, *, slender: bool) -> None:
+    """Each sample is labelled with the name of its files."""
+    figure, [cells] = _grids({"Samples": len(samples)}, _cell_of(list(samples.values()), slender))
+    for (name, sample), axes in zip(samples.items(), cells, strict=True):
+        corner = axes.get_position(original=True)
+        figure.text(corner.x0, corner.y1, name, va="top", size="x-small", color=ACCENT)
         _draw(axes, sample)
     _save(figure, path)
 

@@ -133,6 +133,7 @@ def _score(scorer: Scorer, shape: Shape, row: Row) -> dict[str, float]:
 class Analysis:
     values: dict[str, float]
     units: dict[str, str]
+    size: str | None = None  # a few words on the size that the shape was read at, if its kind has one
 
 
 def analyse(
@@ -171,6 +172,6 @@ def analyse(
     except ShapeError as error:
         raise ShapeError(f"{file}: {error}") from None
     if scorer is None:
-        return Analysis(measures, family.scaled_like(shape).units)
+        return Analysis(measures, family.scaled_like(shape).units, shape.size_as_read)
     values = measures | scorer.outputs(shape)
-    return Analysis(values, dict.fromkeys(values, "") | scorer.units)
+    return Analysis(values, dict.fromkeys(values, "") | scorer.units, shape.size_as_read)

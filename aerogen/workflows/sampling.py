@@ -67,7 +67,8 @@ def write_samples(
             }
             row |= output_columns(outputs, kind.units)
     write_table(folder / "latents.csv", rows)
-    write_sample_sheet(shapes[:MOST_SHAPES], folder / "sheet.png", slender=kind.slender)
+    shown = {row["name"]: shape for row, shape in zip(rows, shapes[:MOST_SHAPES], strict=False)}
+    write_sample_sheet(shown, folder / "sheet.png", slender=kind.slender)
     return rows
 
 

@@ -140,6 +140,24 @@ def test_analyse_prints_a_flat_object_of_numbers(aerogen):
     assert all(isinstance(value, float) for value in flown.values())
 
 
+@pytest.mark.parametrize(
+    ("options", "said"), [((), "is of no known size"), (("--length", "30"), "is 30 m long, with a span of")]
+)
+def test_analyse_says_what_size_it_read(monkeypatch, capsys, options, said):
+    monkeypatch.setattr(sys, "argv", ["aerogen", "analyse", str(NARROWBODY), *options])
+    with pytest.raises(SystemExit):
+        main()
+    assert f"narrowbody.png {said}" in capsys.readouterr().err
+
+
+def test_the_sheet_names_each_sample_as_its_files_are_named(aerogen, model_file, monkeypatch):
+    figures = []
+    monkeypatch.setattr("aerogen.views.sheets.save_figure", lambda figure, *_, **__: figures.append(figure))
+    aerogen("sample", model_file, "-n", 2, "-o", "new")
+    assert [text.get_text() for text in figures[0].texts] == ["Samples", "000", "001"]
+    assert [row["name"] for row in rows("new/latents.csv")] == ["000", "001"]
+
+
 @pytest.fixture
 def study_file(model_file, tmp_path):
     """The shipped example, on a small model and budget."""
