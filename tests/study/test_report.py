@@ -263,10 +263,11 @@ def test_a_margin_through_zero_or_of_over_tenfold_is_a_difference(report):
     ]
 
 
-def test_a_measure_that_is_only_rounding_error_is_shown_as_zero(report):
-    page = report([{"cost": 2, "width": 3e-11}, {"cost": 1, "width": 0.4}], constraints={"width": {"max": 1}})
+@pytest.mark.parametrize("error", [3e-11, 4e-7])
+def test_a_measure_that_is_only_rounding_error_is_shown_as_zero(report, error):
+    page = report([{"cost": 2, "width": error}, {"cost": 1, "width": 0.4}], constraints={"width": {"max": 1}})
     assert "width 0 → 0.400 m" in page["designs"]
-    assert not any("e-11" in page[section] for section in ("designs", "margins", "values"))
+    assert not any(f"{error:e}"[-4:] in page[section] for section in ("designs", "margins", "values"))
 
 
 def test_the_headline_counts_active_limits_that_are_too_many_to_name(report):

@@ -18,7 +18,8 @@ from aerogen.study.trial import Trial, best_of, one_per_design
 # Distinct to colour-blind readers too; each is also marked by its letter.
 _COLOURS = ("#0b6bb8", "#0a8561", "#c25a00", "#8e4a9e", "#8a6d00", "#00808f")
 _BASELINE_COLOUR = "#52606d"
-_ROUNDING = 1e-8  # as a share of the largest value of a measure among the designs that are shown
+# As a share of a measure's largest value among the designs shown. A binary STL has only single precision.
+_ROUNDING = 1e-4
 
 Roles = list[tuple[Trial, str]]
 
