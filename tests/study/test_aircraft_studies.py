@@ -82,6 +82,15 @@ def test_the_report_opens_with_the_baselines_faults_and_explains_the_gain(space,
     assert all(text in page for text in ("slack in span", "cd_induced", "wing_mass", "Span loading"))
 
 
+def test_room_in_a_default_limit_on_the_shape_is_not_slack(wing_study):
+    study = wing_study()
+    for _ in range(6):
+        trial = study.ask()
+        study.tell(trial, {"cd": trial.measures["rear_wedge_at_35"]})
+    assert study.best[0].number > 0
+    assert "Next to none of the gain comes from slack" in study.report().read_text(encoding="utf-8")
+
+
 def test_a_gain_is_not_split_until_the_trials_outnumber_the_variables(wing_study):
     study = wing_study(constraints={"lift": {"min": 0.2}})
     for number in range(4):

@@ -98,7 +98,7 @@ class Aircraft(Shape):
     @property
     def size_as_read(self) -> str | None:
         if not self.to_scale:
-            return "of no known size, so it is made 1 long. Give its length, its span or a mesh's units"
+            return "of no known size, so it is measured as 1 long. Give its length, its span or its units"
         with suppress(ShapeError):
             return f"{self.airframe.length:.4g} m long, with a span of {self.airframe.span:.4g} m"
         return None

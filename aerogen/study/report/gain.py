@@ -72,8 +72,8 @@ def attribution(found: Findings) -> Attribution | None:
         if each.target is None
     ]
     limits = found.goals.constraints
-    # A default limit on a measure is a band round the baseline's shape, and none of its slack is performance.
-    is_band = [limit.default and limit.from_baseline and limit.name in baseline.measures for limit in limits]
+    # A default limit on a measure only keeps the shape sensible, and none of its slack is performance.
+    is_band = [limit.default and limit.name in baseline.measures for limit in limits]
     strict = [
         limit if band else _at_baseline(limit, baseline) for limit, band in zip(limits, is_band, strict=True)
     ]
