@@ -153,3 +153,10 @@ def test_a_study_of_format_2_goes_on_with_the_users_own_mesh(tmp_path):
     )
     assert again.vertices == pytest.approx(stored.vertices, abs=1e-6)
     assert np.array_equal(new.faces, stored.faces) and not np.allclose(new.vertices, stored.vertices)
+
+
+def test_a_kept_design_of_format_1_keeps_its_name_and_shape(tmp_path):
+    study = aerogen.Study.open(shutil.copytree(SECOND / "aerofoil", tmp_path / "study"))
+    explorer = aerogen.Explorer(study, folder=STORED.with_name("kept-designs-1"))
+    [match] = explorer.find("Thicker")
+    assert explorer.design(match.key).measures["thickness"] == pytest.approx(0.09109361)

@@ -13,6 +13,7 @@ This is format 2. A reader ignores keys and files that it does not know, and ref
     guide/earlier-*/trials/ A copy of an earlier study's trials, renewed whenever that study is found.
     gradient-check.json     The gradients that disagree with the values.
     nearest.json            The measures of the shapes tried, while none meets the limits on them.
+    kept-designs/*/         A design that was named in the explorer: shape.*, design.json and any original.*.
     trials/0007/
         design.*            The design, in each format.
         shape.npy, .json    Its array and any exact airframe. These, and not the latent, define the trial.
