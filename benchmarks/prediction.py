@@ -90,7 +90,7 @@ def calibration(study, rows, names):
             if peers
             else "",
         )
-    _, inside, far = ours(Predictor.of(study, outputs=names), rows[:600])
+    _, inside, far = ours(study.surrogate(outputs=names), rows[:600])
     print(
         f"  from the study's trials: {far.mean():.0%} are far; within the interval {inside[far].mean():.0%} "
         f"of those, and {inside[~far].mean():.0%} of the others"
