@@ -3,7 +3,7 @@
     pip install --no-deps pythae
     python benchmarks/training.py [steps] [shell] [quality] [precision]
 
-`steps` compares steps a second, in about 90 s. `shell` times the plain loop on the paper's whole protocol,
+`steps` compares steps a second, in 2 or 3 minutes. `shell` times the plain loop on the paper's whole protocol,
 and short runs of `aerogen train` from the shell, in about 5 minutes. `quality` also scores samples, in about
 10. `precision` compares single and mixed. MNIST is found through AEROGEN_TEST_DATA.
 """
@@ -25,6 +25,7 @@ from aerogen.datasets.collection import as_floats
 from aerogen.datasets.loading import collect
 from aerogen.shapes.registry import kind_named
 from aerogen.space.density import Density
+from aerogen.training.device import gains_by_mixed_precision
 from aerogen.validation.classifier import Classifier
 from aerogen.validation.metrics import frechet_distance
 
@@ -82,13 +83,15 @@ def steps(digits):
 
 def one_round(case):
     run = {"batch": case.batch, "epochs": 2, "device": CPU}
-    return {
+    seconds = {
         "aerogen": case.epochs(2, CPU, precision="single"),
         "pythae": pythae_epochs(case.twin(), case.pictures, **run),
         "pythae, tuned": pythae_epochs(case.twin(), case.pictures, **run, tuned=True),
         "plain loop": plain_epochs(case.twin(), case.pictures, **run),
-        "aerogen, mixed": case.epochs(2, CPU, precision="mixed"),
     }
+    if gains_by_mixed_precision(CPU):  # elsewhere, bfloat16 is emulated and far slower
+        seconds["aerogen, mixed"] = case.epochs(2, CPU, precision="mixed")
+    return seconds
 
 
 def shell(digits):

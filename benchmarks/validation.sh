@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# The comparisons of methods in docs/results.md. Its times suit a data-centre GPU; on a laptop, multiply by 25.
+# Compares the papers' methods. Its times suit a data-centre GPU; on a laptop, multiply by 25.
 #
 #     benchmarks/validation.sh OUTPUT EXPERIMENT...      paper, evolution, vtae, repair, rendered, colour, fleet
 set -euo pipefail
