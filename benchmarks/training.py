@@ -3,7 +3,7 @@
     pip install --no-deps pythae
     python benchmarks/training.py [steps] [shell] [quality] [precision]
 
-`steps` compares steps a second, in 2 or 3 minutes. `shell` times the plain loop on the paper's whole protocol,
+`steps` compares steps a second, in 3 minutes. `shell` times the plain loop on the paper's whole protocol,
 and short runs of `aerogen train` from the shell, in about 5 minutes. `quality` also scores samples, in about
 10. `precision` compares single and mixed. MNIST is found through AEROGEN_TEST_DATA.
 """
